@@ -1,0 +1,133 @@
+// Package manifest reads Kubernetes objects from YAML and JSON files as kubectl does, and
+// refuses what the API server would refuse or quietly drop. Its errors name the file and
+// the line, and never hold a value, since that may be a secret.
+package manifest
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/pulwark/pulwark/internal/document"
+	"github.com/pulwark/pulwark/internal/limits"
+)
+
+// Document is one object of a file.
+type Document struct {
+	Object document.Object
+	File   string
+	Line   int
+
+	lines locator
+}
+
+// LineOf returns the line of a field or, if it is absent, of its nearest ancestor.
+func (d Document) LineOf(path document.Path) int {
+	if len(path) == 0 || d.lines == nil {
+		return d.Line
+	}
+	return d.lines.lineOf(path)
+}
+
+// Errorf returns an error that begins with the file and the line of a field.
+func (d Document) Errorf(path document.Path, format string, args ...any) error {
+	return errorAt(d.File, d.LineOf(path), fmt.Errorf(format, args...))
+}
+
+// Options loosen Read.
+type Options struct {
+	// AllowUnknownFields accepts fields, versions and kinds from a newer operator or Kubernetes.
+	AllowUnknownFields bool
+	// SkipOthers passes over documents that are not meant as objects, such as Chart.yaml and values.yaml.
+	SkipOthers bool
+	// Unchecked takes any object as it is, for files whose shape the caller knows better.
+	Unchecked bool
+}
+
+// Text decodes source by its byte order mark, if it has one.
+func Text(source io.Reader) io.Reader {
+	return transform.NewReader(source, unicode.BOMOverride(transform.Nop))
+}
+
+// maxProblems keeps the error of a thoroughly broken file readable.
+const maxProblems = 20
+
+// Read returns the objects in source, with Lists replaced by their items. Errors call it file.
+func Read(file string, source io.Reader, options Options) ([]Document, error) {
+	text, err := io.ReadAll(limits.NewReader(Text(source), "the file", limits.FileBytes))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	r := reader{file: file, options: options, room: limits.FileBytes}
+	r.stream(text)
+	if len(r.problems) > 0 {
+		return nil, errors.Join(r.problems...)
+	}
+	return r.documents, nil
+}
+
+type reader struct {
+	file      string
+	options   Options
+	room      int // the bytes to which the rest of the file's YAML may expand
+	documents []Document
+	problems  []error
+}
+
+func (r *reader) fail(line int, err error) { r.add(errorAt(r.file, line, err)) }
+
+func (r *reader) add(problems ...error) {
+	r.problems = append(r.problems, problems[:min(len(problems), maxProblems-len(r.problems))]...)
+}
+
+func (r *reader) gaveUp() bool { return len(r.problems) == maxProblems }
+
+func errorAt(file string, line int, err error) error { return fmt.Errorf("%s:%d: %w", file, line, err) }
+
+var (
+	newline = []byte("\n")
+	// A brace that no quote follows opens YAML's flow style, or a template.
+	jsonStart    = regexp.MustCompile(`\A\s*(\[\s*)?\{\s*["}]`)
+	badSeparator = regexp.MustCompile(`(?m)^---[^\S\n]*[^\s#]`)
+)
+
+// stream reads the parts of text between --- lines.
+func (r *reader) stream(text []byte) {
+	if !bytes.HasSuffix(text, newline) {
+		text = append(text, '\n') // YAMLReader loses an open last line that just fills its buffer
+	}
+	parts := yaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text)))
+	for line := 1; !r.gaveUp(); {
+		part, err := parts.Read()
+		switch {
+		case errors.Is(err, io.EOF):
+			return
+		case err != nil:
+			if at := badSeparator.FindIndex(text); at != nil {
+				line = 1 + bytes.Count(text[:at[0]], newline)
+			}
+			r.fail(line, errors.New("only a comment may follow --- on its line"))
+			return
+		case r.options.SkipOthers && !mayHoldObjects(part):
+		case jsonStart.Match(part):
+			r.json(part, line)
+		default:
+			r.yaml(part, line)
+		}
+		line += bytes.Count(part, newline) + 1
+	}
+}
+
+// mayHoldObjects spares other tools' files from having to parse. Text that cannot be
+// searched, such as UTF-16 with no byte order mark, goes on to fail.
+func mayHoldObjects(text []byte) bool {
+	text = bytes.ToLower(text)
+	return bytes.Contains(text, []byte("apiversion")) || bytes.Contains(text, []byte("kind")) || bytes.IndexByte(text, 0) >= 0
+}

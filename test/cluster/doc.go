@@ -18,7 +18,7 @@
 //
 //	webhook.Replicas()[0].Kill()
 //
-// Tests share a control plane by calling [Start] and [Cluster.Install] in TestMain. To install the
+// Tests that change nothing outside their own namespace use a [Shared] cluster. To install the
 // chart by another route, set webhook.port to a [FreePort] and then call [Cluster.RunWebhook].
 // No pod ever runs, so nothing may wait for one: no helm --wait, and skipAwait under Pulumi.
 //

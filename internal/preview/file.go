@@ -2,6 +2,7 @@ package preview
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -15,8 +16,9 @@ import (
 // file gathers what one pass over any of Pulumi's files finds. Its members tell which file it
 // is, in whatever order they come.
 type file struct {
-	tokens *jsontext.Decoder
-	piece  *limits.Reader // renewed for each step, event and resource
+	tokens  *jsontext.Decoder
+	piece   *limits.Reader // renewed for each step, event and resource
+	failure error
 
 	format  Format
 	run     run
@@ -46,18 +48,33 @@ func readFile(source io.Reader) (*file, error) {
 	}
 
 	f := &file{piece: limits.NewReader(text, "one step or resource", limits.PulumiResourceBytes)}
-	f.tokens = jsontext.NewDecoder(f.piece, jsontext.AllowInvalidUTF8(true))
-	for more := true; more; more = f.format == Events && f.tokens.PeekKind() == '{' {
-		if err := members(f.tokens, f.member); err != nil {
-			return nil, explain(err)
-		}
-	}
-	if _, err := f.tokens.ReadToken(); err == nil || errors.As(err, new(*jsontext.SyntacticError)) {
-		return nil, errors.New("more text follows Pulumi's JSON: give each preview a file of its own, and keep standard error out of it")
-	} else if !errors.Is(err, io.EOF) {
-		return nil, explain(err)
+	f.tokens = jsontext.NewDecoder(f, jsontext.AllowInvalidUTF8(true))
+	if err := f.readValues(); err != nil {
+		return nil, explain(cmp.Or(f.failure, err))
 	}
 	return f, nil
+}
+
+// Read feeds the decoder, which would report a failure to read as one of syntax.
+func (f *file) Read(p []byte) (int, error) {
+	n, err := f.piece.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		f.failure = err
+	}
+	return n, err
+}
+
+// readValues reads one object or, of an event stream, one for each event.
+func (f *file) readValues() error {
+	for more := true; more; more = f.format == Events && f.tokens.PeekKind() == '{' {
+		if err := members(f.tokens, f.member); err != nil {
+			return err
+		}
+	}
+	if _, err := f.tokens.ReadToken(); !errors.Is(err, io.EOF) {
+		return errors.New("more text follows Pulumi's JSON: give each preview a file of its own, and keep standard error out of it")
+	}
+	return nil
 }
 
 func (f *file) member(name string) error {

@@ -59,7 +59,9 @@ func merge(engine []*Step) []*Step {
 			deletes = append(deletes, next)
 			continue
 		}
-		next.Imports = next.Op == apitype.OpImportReplacement || next.Op == apitype.OpReplace && next.New != nil && next.New.imported && len(next.ReplaceReasons) == 0
+		// A digest shows an import-replacement only as a replace, without reasons, by what has an import id.
+		next.Imports = next.Op == apitype.OpImportReplacement ||
+			next.Op == apitype.OpReplace && next.New != nil && next.New.imported && len(next.ReplaceReasons) == 0
 		if step := byURN[next.URN]; step != nil {
 			step.absorb(next)
 		} else {

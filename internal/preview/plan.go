@@ -70,6 +70,9 @@ func (p plan) preview(state *State) (*Preview, error) {
 		if err != nil {
 			return nil, fmt.Errorf("the inputs of %s: %w", planned.urn, err)
 		}
+		if planned.importsReplacement() && len(leftovers[planned.urn]) == 0 {
+			planned.Steps = append(planned.Steps, apitype.OpImportReplacement)
+		}
 		for _, op := range planned.Steps {
 			step := &Step{Op: op, URN: planned.urn, Old: planned.old, New: after, Diffs: diffs}
 			if waiting := leftovers[planned.urn]; op == apitype.OpDeleteReplaced && len(waiting) > 0 {
@@ -89,6 +92,12 @@ func (p *resourcePlan) removes() bool {
 	return slices.ContainsFunc(p.Steps, func(op apitype.OpType) bool {
 		return meanings[op].op == apitype.OpDelete || meanings[op].op == apitype.OpReplace
 	})
+}
+
+// importsReplacement tells an import-replacement, of which a plan records only the delete.
+func (p *resourcePlan) importsReplacement() bool {
+	return p.Goal != nil && p.Goal.ID != "" &&
+		slices.Contains(p.Steps, apitype.OpDeleteReplaced) && !slices.Contains(p.Steps, apitype.OpReplace)
 }
 
 // findOld joins each resource with its state. One that an alias renames is in the state under a

@@ -28,6 +28,9 @@ type Preview struct {
 	Steps []*Step
 	// Unlisted counts the unchanged resources that a digest hides and no State names.
 	Unlisted int
+	// MayHideDeletes is set for a digest, read without a State, that deletes a resource before it
+	// replaces it: Pulumi then leaves out the delete of any dependent that the program dropped.
+	MayHideDeletes bool
 }
 
 // Step is all that an update would do to one resource.

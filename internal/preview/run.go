@@ -20,34 +20,6 @@ type run struct {
 	cause    string // the first error
 }
 
-// digestStep is the engine's display.PreviewStep, which the sdk does not export.
-type digestStep struct {
-	Op             apitype.OpType  `json:"op"`
-	URN            resource.URN    `json:"urn"`
-	Old            *storedResource `json:"oldState"`
-	New            *storedResource `json:"newState"`
-	Diffs          []string        `json:"diffReasons"`
-	ReplaceReasons []string        `json:"replaceReasons"`
-	DetailedDiff   map[string]struct {
-		Kind apitype.DiffKind `json:"kind"`
-	} `json:"detailedDiff"`
-}
-
-func (r *run) addDigestStep(s *digestStep) error {
-	for path, diff := range s.DetailedDiff {
-		s.note(path, diff.Kind)
-	}
-	return r.add(s)
-}
-
-// note adds a line of the detailed diff, which some providers give in place of the two lists.
-func (s *digestStep) note(path string, kind apitype.DiffKind) {
-	s.Diffs = append(s.Diffs, path)
-	if strings.HasSuffix(string(kind), "-replace") {
-		s.ReplaceReasons = append(s.ReplaceReasons, path)
-	}
-}
-
 // preEvent announces a step. The event that reports its outputs repeats it, and is skipped.
 type preEvent struct {
 	Metadata struct {
@@ -105,6 +77,7 @@ func (r *run) preview(format Format, state *State) (*Preview, error) {
 		return nil, err
 	}
 	r.undoRefreshResults()
+	hides := format == Digest && !slices.ContainsFunc(r.steps, func(s *Step) bool { return s.Op == apitype.OpDeleteReplaced })
 	steps := merge(r.steps)
 	unlisted := r.summary[apitype.OpSame]
 	for _, step := range steps {
@@ -113,7 +86,8 @@ func (r *run) preview(format Format, state *State) (*Preview, error) {
 		}
 	}
 	if state == nil || len(state.Resources) == 0 {
-		return &Preview{Format: format, Steps: sorted(steps), Unlisted: max(unlisted, 0)}, nil
+		mayHide := hides && slices.ContainsFunc(steps, deletesFirst)
+		return &Preview{Format: format, Steps: sorted(steps), Unlisted: max(unlisted, 0), MayHideDeletes: mayHide}, nil
 	}
 
 	if err := state.belongsTo(steps); err != nil {
@@ -125,11 +99,13 @@ func (r *run) preview(format Format, state *State) (*Preview, error) {
 		}
 	}
 	sames := state.unmentioned(steps)
-	if format == Digest {
-		if err := checkNoneHidden(steps, sames, unlisted); err != nil {
+	if hides {
+		if err := markHiddenDeletes(steps, sames, unlisted); err != nil {
 			return nil, err
 		}
-		steps = append(steps, hiddenLeftovers(steps, state)...)
+		for _, leftover := range state.leftovers {
+			steps = append(steps, &Step{Op: apitype.OpDelete, URN: leftover.URN, Old: leftover, Leftover: true})
+		}
 	}
 	return &Preview{Format: format, Steps: sorted(append(steps, sames...))}, nil
 }
@@ -156,63 +132,4 @@ func (r *run) checkComplete() error {
 		}
 	}
 	return nil
-}
-
-// undoRefreshResults is for the digest of `pulumi refresh`, which shows a resource that is gone
-// already as a delete. A real delete in a run that refreshes has a refresh step beside it.
-func (r *run) undoRefreshResults() {
-	refreshed := map[resource.URN]bool{}
-	rootRefreshed := false
-	for _, step := range r.steps {
-		root := step.URN.QualifiedType() == resource.RootStackType
-		if step.Op == apitype.OpRefresh {
-			refreshed[step.URN], rootRefreshed = true, rootRefreshed || root
-		} else if root || refreshed[step.URN] {
-			return
-		}
-	}
-	for _, step := range r.steps {
-		if rootRefreshed && step.Op == apitype.OpDelete {
-			step.Op = apitype.OpReadDiscard
-		}
-	}
-}
-
-// checkNoneHidden looks for a delete that a digest neither lists nor counts: that of a resource
-// which the program dropped, and which depends on one that is deleted before it is replaced.
-// It shows as a state with more unchanged resources than the summary has.
-func checkNoneHidden(steps, sames []*Step, unlisted int) error {
-	deletedFirst := map[resource.URN]bool{}
-	for _, step := range steps {
-		if step.Op == apitype.OpReplace && step.Old != nil && step.Old.deletedFirst {
-			deletedFirst[step.Old.URN] = true
-		}
-	}
-	var suspect *Step
-	for _, step := range sames {
-		if isDefaultProvider(step.URN) || step.Old.External {
-			continue
-		}
-		unlisted--
-		if slices.ContainsFunc(step.Old.dependencies, func(urn resource.URN) bool { return deletedFirst[urn] }) {
-			suspect = step
-		}
-	}
-	if unlisted < 0 && suspect != nil {
-		return fmt.Errorf("the preview does not account for every resource in the state, and may hide the delete of %s: run it with --show-replacement-steps", suspect.URN)
-	}
-	return nil
-}
-
-// hiddenLeftovers returns the deletes of the state's leftovers, which a digest lists only
-// with --show-replacement-steps.
-func hiddenLeftovers(steps []*Step, state *State) []*Step {
-	if slices.ContainsFunc(steps, func(step *Step) bool { return step.Leftover }) {
-		return nil
-	}
-	var deletes []*Step
-	for _, r := range state.leftovers {
-		deletes = append(deletes, &Step{Op: apitype.OpDelete, URN: r.URN, Old: r, Leftover: true})
-	}
-	return deletes
 }

@@ -162,7 +162,12 @@ func FuzzRead(f *testing.F) {
 		if err != nil {
 			return
 		}
+		seen := map[string]bool{}
 		for _, step := range p.Steps {
+			if !step.Leftover && seen[string(step.URN)] {
+				t.Errorf("%s has two steps", step.URN)
+			}
+			seen[string(step.URN)] = seen[string(step.URN)] || !step.Leftover
 			if (step.Op == "delete" || step.Op == "replace") && step.Old == nil {
 				t.Errorf("%s of %s has no old state", step.Op, step.URN)
 			}

@@ -96,10 +96,15 @@ func merge(engine []*Step) []*Step {
 		if next.Old != nil && replaced[identity{next.Old.URN, next.Old.ID}] || next.Old == nil && step != nil && step.Op == apitype.OpReplace {
 			continue
 		}
-		next.Op, next.New, next.Leftover = apitype.OpDelete, nil, next.Old != nil && next.Old.condemned
-		if step != nil && step.Op == apitype.OpReadDiscard && !next.Leftover {
+		next.Op, next.New = apitype.OpDelete, nil
+		switch {
+		case next.Old != nil && next.Old.condemned, step != nil && step.Op != apitype.OpReadDiscard:
+			next.Leftover = true
+			steps = append(steps, next)
+		case step != nil:
 			*step = *next
-		} else {
+		default:
+			byURN[next.URN] = next
 			steps = append(steps, next)
 		}
 	}

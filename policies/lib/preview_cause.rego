@@ -1,0 +1,178 @@
+package pulwark.lib.preview
+
+# cause says why a step deletes or replaces its resource, and how to keep the resource. "shared"
+# marks a cause that lies outside the resource, and so takes resources of any type alike.
+cause(step) := _delete_cause(step) if step.op == "delete"
+
+cause(step) := _replace_cause(step) if step.op == "replace"
+
+# by_cause splits steps into the lists that make one finding each. A few steps are clearer
+# apart; many with one cause are clearer together.
+by_cause(steps) := [batch |
+	some same in grouped([[_cause_key(step), step] | some step in steps])
+	some batch in batches(same)
+]
+
+_cause_key(step) := reason.why if {
+	reason := cause(step)
+	reason.shared
+} else := concat(" ", [step.type, cause(step).why])
+
+# batches keeps many steps together and splits a few.
+batches(steps) := [steps] if count(steps) > 3
+
+batches(steps) := [[step] | some step in steps] if count(steps) <= 3
+
+# fate completes "would be ...".
+fate(step) := "replaced by an import" if {
+	step.imports
+} else := {"delete": "deleted", "replace": "replaced"}[step.op]
+
+_delete_cause(step) := _left_behind if {
+	step.leftover
+} else := _deleted_with[step.parent] if {
+	_deleted_with[step.parent]
+} else := _rename_cause(step) if {
+	_renamed[step.urn]
+} else := _undeclared
+
+_left_behind := {
+	"why": "an earlier update replaced it and left this copy behind",
+	"keep": `To lose nothing, first take the copy marked "delete" out of the stack's state`,
+}
+
+_undeclared := {
+	"why": "the program no longer declares it",
+	"keep": "To lose nothing, declare it again, or deploy it with the option retainOnDelete before you remove it",
+}
+
+_rename_cause(step) := {
+	"why": sprintf("it looks renamed to %s, with no alias", [successor.name]),
+	"keep": sprintf("To lose nothing, give %s the option aliases: [%s]", [successor.name, json.marshal(step.urn)]),
+} if {
+	successor := _renamed[step.urn]
+}
+
+# The cause that the children of a deleted parent share, by the parent's URN.
+_deleted_with := {urn: object.union(_parent_cause(by_urn[urn]), {"shared": true}) |
+	some urn in {step.parent | some step in deleted}
+	by_urn[urn].op == "delete"
+}
+
+_parent_cause(parent) := {
+	"why": "the whole stack is being destroyed",
+	"keep": "To lose nothing, deploy with the option retainOnDelete before you destroy the stack",
+} if {
+	parent.type == "pulumi:pulumi:Stack"
+} else := {
+	"why": sprintf("its parent %s looks renamed to %s, with no alias", [title(parent), _renamed[parent.urn].name]),
+	"keep": _rename_cause(parent).keep,
+} if {
+	_renamed[parent.urn]
+} else := {"why": sprintf("its parent %s is being deleted", [title(parent)]), "keep": _undeclared.keep}
+
+_deleted_types := {step.type | some step in deleted}
+
+_created := [step |
+	some step in input.preview.steps
+	step.op == "create"
+	step.type in _deleted_types
+]
+
+# The new resource that looks like a deleted one, by the deleted one's URN.
+_renamed := {step.urn: _successor(step) |
+	count(_created) > 0
+	some step in deleted
+	_created_by_type[step.type]
+}
+
+_successor(step) := _created_by_object[[step.type, _object_name(step.old)]][0] if {
+	_created_by_object[[step.type, _object_name(step.old)]]
+} else := _created_by_name[[step.type, step.name]][0] if {
+	count(_created_by_name[[step.type, step.name]]) == 1
+} else := successor if {
+	[successor] = _created_by_type[step.type]
+	count(_deleted_by_type[step.type]) == 1
+	not _object_name(step.old) # under another name, an alias would only turn the delete into a replace
+}
+
+_created_by_type := grouped([[step.type, step] | some step in _created])
+
+_created_by_name := grouped([[[step.type, step.name], step] | some step in _created])
+
+_created_by_object := grouped([[[step.type, _object_name(step.new)], step] | some step in _created])
+
+_deleted_by_type := grouped([[step.type, step.urn] | some step in deleted])
+
+# The name that the program gave a Kubernetes object.
+_object_name(state) := [object.get(metadata, "namespace", ""), metadata.name] if {
+	metadata := state.inputs.metadata
+	is_string(metadata.name)
+	not metadata.annotations["pulumi.com/autonamed"]
+}
+
+_replace_cause(step) := _provider_cause(step) if {
+	replaced_by_provider(step)
+} else := {
+	"why": sprintf("its import option names another resource than %s", [step.old.id]),
+	"keep": "To lose nothing, remove the import option",
+} if {
+	step.imports
+} else := {"why": "--replace or a taint forces it", "keep": "To lose nothing, do not force the replace"} if {
+	step.replaceReasons == ["id"]
+} else := _property_cause(step.replaceReasons) if {
+	step.replaceReasons != []
+} else := _property_cause(step.diffs) if {
+	step.diffs != []
+} else := {"why": "the preview gives no reason", "keep": "To lose nothing, undo what forces the replace"}
+
+_property_cause(properties) := {
+	"why": sprintf("a change to %s forces it", [listed(properties)]),
+	"keep": "To lose nothing, undo that change, or list the property in the option ignoreChanges",
+}
+
+# replaced_by_provider holds where a change of provider forces the replace. A plan and an import
+# give no reasons, and a new version of a provider usually replaces nothing: there it holds only
+# if nothing else explains the step.
+replaced_by_provider(step) if "provider" in step.replaceReasons
+
+replaced_by_provider(step) if {
+	step.replaceReasons == []
+	step.old.provider == step.new.provider
+	step.old.providerId != step.new.providerId
+}
+
+replaced_by_provider(step) if {
+	step.replaceReasons == []
+	step.old.provider != step.new.provider
+	_unexplained(step)
+}
+
+_unexplained(step) if step.diffs == []
+
+_unexplained(step) if step.imports
+
+_provider_cause(step) := {
+	"why": _provider_change(object.get(step, ["old", "provider"], ""), object.get(step, ["new", "provider"], "")),
+	"keep": concat("", ["To lose nothing, ", _if_imports(step), "keep the provider and its settings as they were"]),
+	"shared": true,
+}
+
+_if_imports(step) := "remove the import option, or " if {
+	step.imports
+} else := ""
+
+_provider_change(before, after) := sprintf("the %s provider changes from %s to %s", [
+	_package(after),
+	name_of(before),
+	name_of(after),
+]) if {
+	before != after
+	not "" in {before, after}
+} else := sprintf("a change to %s replaces the %s provider %s", [listed(changes), _package(after), name_of(after)]) if {
+	changes := [changes | some key in ["replaceReasons", "diffs"]; changes := by_urn[after][key]; changes != []][0]
+} else := sprintf("a change to its settings replaces the %s provider %s", [_package(after), name_of(after)]) if {
+	after != ""
+} else := "its provider changes"
+
+_package(provider) := trim_prefix(type_of(provider), "pulumi:providers:")

@@ -1,0 +1,170 @@
+# METADATA
+# title: An update deletes no more than was meant
+# description: |
+#   Finds a component, such as a chart, that stays while all its children go and fewer take their
+#   place, and an update with more than `max` deletes. Replacements, providers, components and
+#   retained resources are not counted. `--allow` on a component covers its children.
+#   A digest hides unchanged resources, so without `--state` some children may stay unseen. The
+#   rule then denies from five deleted children, or when they outnumber the resources that might
+#   be their siblings, and warns from two. It passes under `--disposable`.
+# custom:
+#   match: [{preview: true}]
+#   parameters:
+#     max: {type: integer, default: 20, description: The most deletes that one update may have.}
+package pulwark.rules.preview.mass_delete
+
+import data.pulwark.lib.preview
+
+deny contains _emptied_finding(urn, lost) if {
+	some urn, lost in _emptied
+	_likely(urn)
+}
+
+warn contains _emptied_finding(urn, lost) if {
+	some urn, lost in _emptied
+	not _likely(urn)
+	count(_gone[urn]) >= 2
+}
+
+deny contains finding if {
+	count(_deleted) > input.parameters.max
+	reported := graph.reachable(_family, {urn | some urn, _ in _emptied; _likely(urn)} | _allowed)
+	steps := [step | some step in _deleted; not step.urn in reported]
+	lost := _resources(steps)
+	count(lost) > input.parameters.max
+	subject := _origin(steps)
+	finding := {
+		"subject": subject,
+		"msg": sprintf(
+			"%d resources would be deleted, more than the limit of %d (%s)",
+			[count(lost), input.parameters.max, preview.titles(lost)],
+		),
+		"fix": _fix(_keep(subject), subject),
+	}
+}
+
+_deleted := [] if {
+	input.settings.disposable
+} else := preview.deleted
+
+_resources(steps) := [step |
+	some step in steps
+	step.custom
+	not preview.is_provider(step)
+]
+
+# The URNs of each parent's deleted children.
+_gone := preview.grouped([[step.parent, step.urn] | some step in _deleted])
+
+# The same as a graph, in which every node has an entry.
+_family := object.union({step.urn: [] | some step in _deleted}, _gone)
+
+# What is allowed, and all that is under it, through parents that stay as well.
+_allowed := {urn |
+	count(input.excepted) > 0
+	children := preview.grouped([[step.parent, step.urn] | some step in input.preview.steps])
+	some urn in graph.reachable(object.union({urn: [] | some urn, _ in preview.by_urn}, children), input.excepted)
+}
+
+# The components that stay while their children go, with the resources that each loses.
+_emptied := {urn: lost |
+	some urn, children in _gone
+	_is_staying_component(urn)
+	not urn in _keeps_a_child
+	count(object.get(_newcomers, urn, [])) < count(children)
+	lost := _resources([preview.by_urn[child] |
+		some child in graph.reachable(_family, children)
+		not _covered(urn, child)
+	])
+	lost != []
+}
+
+# An allowed component keeps its finding, which the report shows as let through.
+_covered(urn, child) if {
+	child in _allowed
+	not urn in input.excepted
+}
+
+_keeps_a_child := {step.parent |
+	some step in input.preview.steps
+	not step.op in {"delete", "discard", "create", "import"}
+}
+
+_newcomers := preview.grouped([[step.parent, step.urn] |
+	some step in input.preview.steps
+	step.op in {"create", "import"}
+	_gone[step.parent]
+])
+
+_is_staying_component(urn) if {
+	step := preview.by_urn[urn]
+	not step.custom
+	step.op != "delete"
+	step.type != "pulumi:pulumi:Stack"
+}
+
+# Of a parent that a digest hides, only the type is known.
+_is_staying_component(urn) if {
+	not preview.by_urn[urn]
+	token := preview.type_of(urn)
+	token != "pulumi:pulumi:Stack"
+	not _is_custom_type(token)
+}
+
+_is_custom_type(token) if {
+	regex.match(`^kubernetes:[^:]+/v\d[^:]*:`, token)
+	not regex.match(`^kubernetes:(helm\.sh/v\d+:Chart$|yaml/|kustomize/)`, token)
+}
+
+_is_custom_type(token) if split(token, ":")[0] in (_provider_packages - {"kubernetes"})
+
+_provider_packages := {split(token, ":")[0] |
+	some tokens in [
+		object.keys(data.pulwark.data.stateful_types),
+		{step.type | some step in input.preview.steps; step.custom},
+	]
+	some token in tokens
+}
+
+# How many hidden resources could be unchanged children: all but those known to be parents or providers.
+_unseen := 0 if {
+	input.preview.unlisted == 0
+} else := input.preview.unlisted - count({urn |
+	some urn in ({step.parent | some step in input.preview.steps} | {step.provider | some step in input.preview.steps})
+	not preview.by_urn[urn]
+	not regex.match(`::pulumi:providers:[^:]+::default(_|$)`, urn) # never counted
+})
+
+_likely(urn) if count(_gone[urn]) > _unseen
+
+_likely(urn) if count(_gone[urn]) >= 5
+
+_emptied_finding(urn, lost) := {
+	"subject": urn,
+	"msg": sprintf("%s stays, but %s: %s would be deleted (%s)", [
+		preview.title_of(urn),
+		_how_many,
+		preview.counted(count(lost), "resource"),
+		preview.titles(lost),
+	]),
+	"fix": _fix(concat("", ["To lose nothing, find out why it makes none, as a chart may with wrong values", _settle]), urn),
+}
+
+_how_many := "all its children go" if _unseen <= 0
+
+_how_many := "all its children that the preview shows go" if _unseen > 0
+
+_settle := "" if _unseen <= 0
+
+_settle := "; if some stay unchanged, check with --state to show it" if _unseen > 0
+
+# The one deleted resource from which all these descend, or else the stack.
+_origin(steps) := urn if {
+	[urn] = [step.urn | some step in steps; not preview.by_urn[step.parent].op == "delete"; step.parent]
+} else := preview.root
+
+_keep(urn) := preview.cause(preview.by_urn[urn]).keep if {
+	urn != preview.root
+} else := "To lose nothing, check that this is the right stack, branch and configuration"
+
+_fix(keep, urn) := sprintf("%s. To DESTROY them, check again with %s", [keep, preview.allow(urn)])

@@ -1,0 +1,97 @@
+# METADATA
+# title: An update keeps what was protected
+# description: |
+#   Finds the delete or replace of a resource that was protected before the update, by Pulumi's
+#   `protect` option or by the label `pulwark.dev/protect: "true"`, on the resource or on the
+#   Namespace of a Stack or of what holds data. Pulumi itself lets an update unprotect a resource
+#   and replace it at once, and lets it delete a Namespace or a CRD with protected objects in it.
+#   A digest hides unchanged resources, so give `--state` to see those. Unprotecting alone warns.
+# custom:
+#   match: [{preview: true}]
+package pulwark.rules.preview.protected_step
+
+import data.pulwark.lib.preview
+
+deny contains finding if {
+	some steps in preview.by_cause([step |
+		some step in preview.destroyed
+		_protected(step)
+		not step.urn in input.excepted
+	])
+	finding := _finding(steps, sprintf("%s would be %s", [_named(steps), preview.fate(steps[0])]))
+}
+
+# An excepted resource gets a finding of its own, so that the report shows what was let through.
+deny contains _finding([step], sprintf("%s would be %s", [_named([step]), preview.fate(step)])) if {
+	some urn in input.excepted
+	step := preview.by_urn[urn]
+	step.destroys
+	_protected(step)
+}
+
+deny contains finding if {
+	some holder in preview.destroyed_holders
+	inside := [step |
+		some step in preview.taken_with(holder)
+		not step.destroys
+		_protected(step)
+		not step.urn in input.excepted
+	]
+	inside != []
+	finding := _finding([holder], sprintf(
+		"%s would be %s and take %s with it",
+		[preview.title(holder), preview.fate(holder), _named(inside)],
+	))
+}
+
+warn contains finding if {
+	some steps in preview.batches([step |
+		some step in input.preview.steps
+		_unprotected(step)
+		not step.destroys
+		not step.urn in input.excepted
+	])
+	finding := {
+		"subject": steps[0].urn,
+		"msg": sprintf("%s would lose protection, so a later update could destroy it", [preview.titles(steps)]),
+		"fix": "If that is not meant, protect it again",
+	}
+}
+
+_finding(steps, what) := {
+	"subject": steps[0].urn,
+	"msg": sprintf("%s: %s", [what, cause.why]),
+	"fix": sprintf("%s. %s", [cause.keep, preview.to_destroy(steps)]),
+} if {
+	cause := preview.cause(steps[0])
+}
+
+_named([step]) := sprintf("the protected %s", [preview.title(step)])
+
+_named(steps) := sprintf("%d protected resources (%s)", [count(steps), preview.titles(steps)]) if count(steps) > 1
+
+_protected(step) if step.old.protect
+
+_protected(step) if preview.label(step) == "true"
+
+_protected(step) if {
+	preview.in_namespace_labelled(step, "true")
+	_covered_by_namespace(step)
+}
+
+_covered_by_namespace(step) if preview.holds(step)
+
+_covered_by_namespace(step) if preview.is_stack(step)
+
+_unprotected(step) if {
+	step.old.protect
+	step.new.protect == false
+}
+
+_unprotected(step) if {
+	step.old.inputs.metadata.labels["pulwark.dev/protect"] == "true"
+	is_object(step.new.inputs.metadata)
+	labels := object.get(step.new.inputs.metadata, "labels", {})
+	is_object(labels)
+	object.get(labels, "pulwark.dev/protect", "false") == "false"
+}

@@ -29,7 +29,7 @@ func (r *reader) json(text []byte, line int) {
 		}
 		end := int(values.InputOffset())
 		value := jsonLocator{text: text[end-len(raw) : end], line: lines.at(end - len(raw))}
-		r.value(value.text, value.line, value, enclosure{})
+		r.take(value.text, value.line, value)
 	}
 }
 

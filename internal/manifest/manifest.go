@@ -11,6 +11,7 @@ import (
 	"io"
 	"regexp"
 
+	"github.com/open-policy-agent/opa/v1/ast"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/util/yaml"
@@ -61,24 +62,53 @@ const maxProblems = 20
 
 // Read returns the objects in source, with Lists replaced by their items. Errors call it file.
 func Read(file string, source io.Reader, options Options) ([]Document, error) {
-	text, err := io.ReadAll(limits.NewReader(Text(source), "the file", limits.FileBytes))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", file, err)
-	}
-	r := reader{file: file, options: options, room: limits.FileBytes}
-	r.stream(text)
-	if len(r.problems) > 0 {
-		return nil, errors.Join(r.problems...)
+	r := &reader{file: file, options: options}
+	r.take = func(text []byte, line int, lines locator) { r.value(text, line, lines, enclosure{}) }
+	if err := r.read(source); err != nil {
+		return nil, err
 	}
 	return r.documents, nil
 }
 
+// ReadValue returns the one YAML or JSON value in source, whatever its shape, or nil if there is none.
+func ReadValue(file string, source io.Reader) (*ast.Term, error) {
+	var value *ast.Term
+	r := &reader{file: file}
+	r.take = func(text []byte, line int, _ locator) {
+		switch found, err := document.Decode(text); {
+		case err != nil:
+			r.fail(line, err)
+		case found.Equal(ast.InternedNullTerm):
+		case value != nil:
+			r.fail(line, errors.New("want one document, found another"))
+		default:
+			value = found
+		}
+	}
+	if err := r.read(source); err != nil {
+		return nil, err
+	}
+	return value, nil
+}
+
 type reader struct {
-	file      string
-	options   Options
-	room      int // the bytes to which the rest of the file's YAML may expand
+	file    string
+	options Options
+	// take is given each document as valid JSON.
+	take func(text []byte, line int, lines locator)
+
+	expanded  int // the bytes that the file's YAML has come to so far
 	documents []Document
 	problems  []error
+}
+
+func (r *reader) read(source io.Reader) error {
+	text, err := io.ReadAll(limits.NewReader(Text(source), "the file", limits.FileBytes))
+	if err != nil {
+		return fmt.Errorf("%s: %w", r.file, err)
+	}
+	r.stream(text)
+	return errors.Join(r.problems...)
 }
 
 func (r *reader) fail(line int, err error) { r.add(errorAt(r.file, line, err)) }

@@ -25,10 +25,10 @@ func (r *reader) yaml(text []byte, first int) {
 	before := first - 1
 	root, problem := parseYAML(text)
 	if root != nil {
-		measure := measure{sizes: map[*yaml.Node]size{}, room: r.room}
+		measure := measure{sizes: map[*yaml.Node]size{}, room: limits.FileBytes - r.expanded}
 		var expanded size
 		expanded, problem = measure.node(root, 0)
-		r.room -= expanded.bytes
+		r.expanded += expanded.bytes
 	}
 	if problem != nil {
 		r.fail(before+problem.line, errors.New(problem.text+templateHint(text)))
@@ -48,7 +48,7 @@ func (r *reader) yaml(text []byte, first int) {
 		root, _ := parseYAML(text)
 		return root
 	})
-	r.value(converted, line, yamlLocator{tree: tree, before: before}, enclosure{})
+	r.take(converted, line, yamlLocator{tree: tree, before: before})
 }
 
 // yamlProblem is a fault on a line that counts from the start of its document.

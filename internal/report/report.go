@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/pulwark/pulwark/internal/engine"
 )
@@ -127,14 +126,4 @@ func (f Finding) sentence() string {
 }
 
 // Plain spells out the characters that would break a line, reorder it or drive a terminal.
-func Plain(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if unicode.IsGraphic(r) {
-			out.WriteRune(r)
-		} else {
-			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return out.String()
-}
+func Plain(text string) string { return engine.Printable(strings.ToValidUTF8(text, "\uFFFD")) }

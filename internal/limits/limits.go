@@ -22,7 +22,7 @@ const (
 	// Values bounds the values of one object or review, which cost far more memory than their text.
 	Values = 400_000
 
-	// RuleTime bounds one rule on one object, the facts that it reads included.
+	// RuleTime bounds one rule on one object. Reading facts counts only against the request's own deadline.
 	RuleTime = 2 * time.Second
 	// RuleMemory bounds how far the heap may grow while one rule runs on one object.
 	RuleMemory = 96 << 20

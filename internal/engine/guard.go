@@ -1,0 +1,85 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/metrics"
+	"sync/atomic"
+	"time"
+)
+
+// guard cuts off a rule that runs too long or holds too much memory. OPA asks it between steps.
+// Most requests end before its first look, and pay only for setting a timer.
+type guard struct {
+	due atomic.Bool // time for a look
+
+	timer *time.Timer
+
+	// Only the goroutine that evaluates touches these.
+	ended     func() error
+	maxTime   time.Duration
+	maxMemory uint64
+	since     time.Time // of the first look at this rule
+	heap      uint64    // at that look
+	cause     error
+}
+
+const lookEvery = 10 * time.Millisecond
+
+func (g *guard) start(ctx context.Context, maxTime time.Duration, maxMemory uint64) {
+	g.ended, g.maxTime, g.maxMemory = ctx.Err, maxTime, maxMemory
+	g.timer = time.AfterFunc(lookEvery, func() { g.due.Store(true) })
+}
+
+func (g *guard) stop() { g.timer.Stop() }
+
+// nextRule grants the limits afresh.
+func (g *guard) nextRule() { g.since, g.cause = time.Time{}, nil }
+
+// excuse does not count what wait takes: the request's own deadline bounds the reading of facts.
+func (g *guard) excuse(wait func()) {
+	if g.since.IsZero() {
+		wait()
+		return
+	}
+	began, heap := time.Now(), liveHeap()
+	wait()
+	g.since, g.heap = g.since.Add(time.Since(began)), g.heap+max(liveHeap(), heap)-heap
+}
+
+func (g *guard) reason() error { return g.cause }
+
+// Cancel implements topdown.Cancel.
+func (g *guard) Cancel() { g.cause = errors.New("it was cancelled") }
+
+// Cancelled implements topdown.Cancel.
+func (g *guard) Cancelled() bool {
+	if g.cause == nil && g.due.Load() {
+		g.look()
+	}
+	return g.cause != nil
+}
+
+func (g *guard) look() {
+	if g.ended() != nil {
+		g.cause = errors.New("the request ran out of time")
+		return
+	}
+	g.due.Store(false)
+	g.timer.Reset(lookEvery)
+	switch heap := liveHeap(); {
+	case g.since.IsZero():
+		g.since, g.heap = time.Now(), heap
+	case time.Since(g.since) > g.maxTime:
+		g.cause = fmt.Errorf("it ran longer than the limit of %s", g.maxTime)
+	case heap > g.heap+g.maxMemory:
+		g.cause = fmt.Errorf("it took more memory than the limit of %d MiB", g.maxMemory>>20)
+	}
+}
+
+func liveHeap() uint64 {
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
+}

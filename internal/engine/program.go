@@ -1,0 +1,193 @@
+package engine
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/agnivade/levenshtein"
+	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/open-policy-agent/opa/v1/storage"
+	"github.com/open-policy-agent/opa/v1/storage/inmem"
+
+	"github.com/pulwark/pulwark/internal/document"
+	"github.com/pulwark/pulwark/internal/inventory"
+	"github.com/pulwark/pulwark/policies"
+)
+
+// program is compiled Rego with its data.
+type program struct {
+	compiler    *ast.Compiler
+	store       storage.Store
+	transaction storage.Transaction // stays open: nothing ever writes
+	packages    map[string][]*ast.Module
+}
+
+// entry is a query for one document, ready to run.
+type entry struct {
+	name  string
+	query ast.Body
+}
+
+var result = ast.VarTerm("result")
+
+func newEntry(path ast.Ref, name string) entry {
+	ref := ast.NewTerm(path.Append(ast.StringTerm(name)))
+	return entry{name, ast.NewBody(ast.Equality.Expr(ref, result))}
+}
+
+// capabilities leaves out every builtin that reaches the network or may answer differently next time.
+var capabilities = sync.OnceValue(func() *ast.Capabilities {
+	allowed := ast.CapabilitiesForThisVersion()
+	allowed.AllowNet = []string{}
+	allowed.Builtins = slices.DeleteFunc(allowed.Builtins, func(builtin *ast.Builtin) bool {
+		return builtin.Nondeterministic && !strings.HasPrefix(builtin.Name, "rego.metadata.")
+	})
+	for _, builtin := range builtins() {
+		allowed.Builtins = append(allowed.Builtins, builtin.Decl)
+	}
+	return allowed
+})
+
+func newCompiler() *ast.Compiler {
+	return ast.NewCompiler().WithCapabilities(capabilities()).WithEnablePrintStatements(true)
+}
+
+// newProgram compiles modules. The built-in ones alone need no checking: their tests have done it.
+func newProgram(modules map[string]*ast.Module, data []document.Object, check bool) (*program, ast.Errors) {
+	compiler := newCompiler()
+	if check {
+		schemas := ast.NewSchemaSet()
+		schemas.Put(ast.SchemaRootRef, policies.InputSchema())
+		compiler.WithSchemas(schemas)
+	} else {
+		compiler.WithSkipStages(ast.StageCheckTypes, ast.StageCheckRecursion, ast.StageCheckRuleConflicts, ast.StageCheckUndefinedFuncs,
+			ast.StageCheckUnsafeBuiltins, ast.StageCheckDeprecatedBuiltins, ast.StageCheckVoidCalls, ast.StageBuildRequiredCapabilities)
+	}
+	if compiler.Compile(modules); compiler.Failed() {
+		return nil, compiler.Errors
+	}
+	return programOf(compiler, data), nil
+}
+
+func programOf(compiler *ast.Compiler, data []document.Object) *program {
+	p := &program{compiler: compiler, store: newStore(data), packages: map[string][]*ast.Module{}}
+	p.transaction = storage.NewTransactionOrDie(context.Background(), p.store)
+	for _, name := range slices.Sorted(maps.Keys(compiler.Modules)) {
+		path := compiler.Modules[name].Package.Path.String()
+		p.packages[path] = append(p.packages[path], compiler.Modules[name])
+	}
+	return p
+}
+
+// newStore holds the sources' data beside the built-in data.
+func newStore(data []document.Object) storage.Store {
+	root := map[string]any{}
+	for _, object := range data {
+		object.Each(func(key string, value *ast.Term) { root[key] = value.Value })
+	}
+	root["pulwark"] = map[string]any{"data": policies.Data()}
+	return inmem.NewFromObjectWithOpts(root, inmem.OptRoundTripOnWrite(false), inmem.OptReturnASTValuesOnRead(true))
+}
+
+// bind finds the rule's sets in the compiled program.
+func (r *Rule) bind(p *program) error {
+	r.program = p
+	modules := p.packages[r.path.String()]
+	for _, name := range entryNames(modules) {
+		if entry := newEntry(r.path, name); name == "patch" {
+			r.patch = &entry
+		} else {
+			r.entries = append(r.entries, entry)
+		}
+	}
+	if !r.BuiltIn() {
+		r.private = slices.ContainsFunc(p.reachable(p.compiler.GetRulesWithPrefix(r.path)), func(used *ast.Rule) bool {
+			return !used.Module.Package.Path.Equal(r.path) && readsParameters(used)
+		})
+	}
+	if r.Index == "" {
+		return nil
+	}
+	keys := p.compiler.GetRulesExact(r.path.Append(ast.StringTerm("index")))
+	if len(keys) == 0 {
+		return located(modules[0].Package.Location, "METADATA names an index, but the package has no index set")
+	}
+	version := sha256.New()
+	if !r.BuiltIn() {
+		for _, used := range p.reachable(keys) {
+			version.Write([]byte(used.String()))
+		}
+	}
+	r.index = &inventory.Index{Name: r.ID, Resource: r.Index, Version: string(version.Sum(nil)), Keys: p.keysOf(newEntry(r.path, "index"))}
+	return nil
+}
+
+// reachable returns rules and all that they use, in the order of their source.
+func (p *program) reachable(rules []*ast.Rule) []*ast.Rule {
+	seen := map[*ast.Rule]bool{}
+	for pending := slices.Clone(rules); len(pending) > 0; pending = pending[1:] {
+		if !seen[pending[0]] {
+			seen[pending[0]] = true
+			for used := range p.compiler.Graph.Dependencies(pending[0]) {
+				pending = append(pending, used.(*ast.Rule))
+			}
+		}
+	}
+	return slices.SortedFunc(maps.Keys(seen), func(a, b *ast.Rule) int { return a.Location.Compare(b.Location) })
+}
+
+// readsParameters reports whether a rule's value may depend on which rule asks for it.
+func readsParameters(rule *ast.Rule) bool {
+	found := false
+	ast.WalkRefs(rule, func(ref ast.Ref) bool {
+		if ref.HasPrefix(ast.InputRootRef) {
+			found = found || len(ref) == 1 || !slices.Contains([]string{"review", "settings", "preview"}, document.Text(ref[1]))
+		}
+		return false
+	})
+	return found
+}
+
+// readable gives each of OPA's errors one line, and leaves out the source that OPA would quote.
+func readable(err error) error {
+	var failures ast.Errors
+	if !errors.As(err, &failures) {
+		return err
+	}
+	var problems []error
+	for _, failure := range failures {
+		message := failure.Message
+		switch details := failure.Details.(type) {
+		case *ast.RefErrInvalidDetail:
+			if len(details.OneOf) > 0 {
+				message += fmt.Sprintf(": %v has only %v", details.Ref[:details.Pos], details.OneOf)
+			}
+		case *ast.ArgErrDetail:
+			message += ": " + strings.Join(details.Lines(), ", ")
+		}
+		if name, ok := strings.CutPrefix(message, "undefined function "); ok && ast.BuiltinMap[name] != nil {
+			message = name + " is not allowed: a rule must give the same answer every time, with no network"
+		}
+		if failure.Location == nil {
+			problems = append(problems, errors.New(message))
+		} else {
+			problems = append(problems, located(failure.Location, "%s", message))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+func suggestion(wrong string, names []string) string {
+	for _, name := range names {
+		if levenshtein.ComputeDistance(wrong, name) <= 2 {
+			return "; did you mean " + name + "?"
+		}
+	}
+	return ""
+}

@@ -1,0 +1,115 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+
+	"github.com/pulwark/pulwark/internal/document"
+)
+
+// tolerate lowers to warnings the denials that an earlier state already had, so that an object
+// stored before a rule came can run, be repaired and be finalized, but cannot get worse.
+//
+// Earlier states are judged as creates. A finding about a change needs an old object, so none of
+// them has it, and it is never tolerated.
+func (s *scope) tolerate(step step, findings []Finding) {
+	request := s.request
+	if request.Operation != Create && request.Operation != Update {
+		return
+	}
+	if findings[0].Failed || step.constraint != nil {
+		if request.finalizing() {
+			for i := range findings {
+				findings[i].lower()
+			}
+		}
+		return
+	}
+	for prior := range s.priors {
+		if !slices.ContainsFunc(findings, func(finding Finding) bool { return finding.Action == Deny }) {
+			return
+		}
+		before := map[sameness][]Finding{}
+		for _, old := range prior.findings(step) {
+			before[old.sameness()] = append(before[old.sameness()], old)
+		}
+		for i, finding := range findings {
+			// Each old finding excuses one new one: a second copy of a fault is worse.
+			olds := before[finding.sameness()]
+			if at := slices.IndexFunc(olds, func(old Finding) bool {
+				return sameValue(old.Field, prior.request.Object, finding.Field, request.Object)
+			}); at >= 0 {
+				before[finding.sameness()] = slices.Delete(olds, at, at+1)
+				findings[i].lower()
+			}
+		}
+	}
+}
+
+// priors yields the old object, then what the object's owner Stack would have the operator write.
+func (s *scope) priors(yield func(*scope) bool) {
+	if s.request.Old.Exists() && !yield(s.prior(s.request.Old)) {
+		return
+	}
+	supplied, _ := s.ask(s.engine.library.supplied) // with no answer, nothing is tolerated
+	for _, object := range document.Elements(supplied) {
+		if !yield(s.prior(document.AsObject(object))) {
+			return
+		}
+	}
+}
+
+func (s *scope) prior(object document.Object) *scope {
+	if s.earlier[object] == nil {
+		if s.earlier == nil {
+			s.earlier = map[document.Object]*scope{}
+		}
+		s.earlier[object] = s.newScope(s.plan, s.request.asCreate(object))
+	}
+	return s.earlier[object]
+}
+
+// sameness leaves out a field's indexes: an element that moves in its list is still the same.
+type sameness struct {
+	action         Action
+	field, message string
+}
+
+func (f Finding) sameness() sameness { return sameness{f.Action, f.Field.Keys().String(), f.Message} }
+
+func sameValue(oldField document.Path, old document.Object, field document.Path, object document.Object) bool {
+	if len(field) == 0 {
+		return sameButForMetadata(old, object)
+	}
+	return document.SameButForZeros(oldField.In(old.Term()), field.In(object.Term()))
+}
+
+func sameButForMetadata(old, object document.Object) bool {
+	body := func(o document.Object) *ast.Term {
+		return o.With(nil, "metadata").With(nil, "status").With(nil, "apiVersion").Term()
+	}
+	return document.SameButForZeros(body(old), body(object))
+}
+
+// finalizing reports whether a request changes nothing but finalizers. Not even a rule that
+// fails may stop that.
+func (r Request) finalizing() bool {
+	if r.Operation != Update || !sameButForMetadata(r.Old, r.Object) {
+		return false
+	}
+	same := func(key string) bool {
+		return document.SameButForZeros(r.Old.Get("metadata", key), r.Object.Get("metadata", key))
+	}
+	// An empty label counts, so these are compared exactly.
+	exact := func(key string) bool {
+		return r.Old.Object("metadata", key).Term().Equal(r.Object.Object("metadata", key).Term())
+	}
+	return !same("finalizers") && same("ownerReferences") && exact("labels") && exact("annotations")
+}
+
+func (f *Finding) lower() {
+	if f.Action == Deny {
+		f.Action, f.Tolerated = Warn, true
+	}
+}

@@ -1,0 +1,194 @@
+package inventory
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/pulwark/pulwark/internal/document"
+)
+
+// Store holds the objects of one resource as compact JSON, a tenth of their decoded size.
+// The zero value is empty and ready for concurrent use.
+type Store struct {
+	mutex      sync.RWMutex
+	namespaces map[string]map[string]*Entry
+	indexes    map[string]*filing
+}
+
+// Entry is an object as a Store keeps it.
+type Entry struct {
+	Namespace, Name string
+	Labels          map[string]string
+	json            []byte
+}
+
+// NewEntry packs an object. The entry shares no memory with it.
+func NewEntry(object document.Object) *Entry {
+	return &Entry{
+		Namespace: strings.Clone(object.Namespace()),
+		Name:      strings.Clone(object.Name()),
+		Labels:    object.Labels(),
+		json:      bytes.Clone(document.Encode(object.Term())),
+	}
+}
+
+// Object unpacks the entry.
+func (e *Entry) Object() (document.Object, error) { return document.DecodeObject(e.json) }
+
+// filing is an index over the entries. Keys are computed at the next lookup, not at each write,
+// so a burst of changes to one object costs one evaluation.
+type filing struct {
+	index   *Index
+	entries map[string][]*Entry
+	keys    map[*Entry][]string
+	pending map[*Entry]bool
+}
+
+// Put adds an entry, or replaces the one of its name.
+func (s *Store) Put(entry *Entry) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.remove(entry.Namespace, entry.Name)
+	if s.namespaces == nil {
+		s.namespaces = map[string]map[string]*Entry{}
+	}
+	if s.namespaces[entry.Namespace] == nil {
+		s.namespaces[entry.Namespace] = map[string]*Entry{}
+	}
+	s.namespaces[entry.Namespace][entry.Name] = entry
+	for _, filing := range s.indexes {
+		filing.pending[entry] = true
+	}
+}
+
+// Delete removes an object, if it is there.
+func (s *Store) Delete(namespace, name string) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.remove(namespace, name)
+}
+
+func (s *Store) remove(namespace, name string) {
+	entry := s.namespaces[namespace][name]
+	if entry == nil {
+		return
+	}
+	if delete(s.namespaces[namespace], name); len(s.namespaces[namespace]) == 0 {
+		delete(s.namespaces, namespace)
+	}
+	for _, filing := range s.indexes {
+		for _, key := range filing.keys[entry] {
+			filing.entries[key] = slices.DeleteFunc(filing.entries[key], func(other *Entry) bool { return other == entry })
+			if len(filing.entries[key]) == 0 {
+				delete(filing.entries, key)
+			}
+		}
+		delete(filing.keys, entry)
+		delete(filing.pending, entry)
+	}
+}
+
+// Find returns the objects that a query selects, by namespace and name. It ignores the resource.
+func (s *Store) Find(query Query) ([]document.Object, error) {
+	entries, err := s.Entries(query)
+	if err != nil {
+		return nil, err
+	}
+	objects := make([]document.Object, len(entries))
+	for i, entry := range entries {
+		if objects[i], err = entry.Object(); err != nil {
+			return nil, err
+		}
+	}
+	return objects, nil
+}
+
+// Entries is Find without the unpacking.
+func (s *Store) Entries(query Query) ([]*Entry, error) {
+	entries, err := s.candidates(query)
+	if err != nil || len(entries) == 0 {
+		return nil, err
+	}
+	wanted, err := query.Filter()
+	if err != nil {
+		return nil, err
+	}
+	entries = slices.DeleteFunc(entries, func(entry *Entry) bool {
+		return !wanted(entry.Name, entry.Labels) || query.Namespace != "" && entry.Namespace != query.Namespace
+	})
+	slices.SortFunc(entries, func(a, b *Entry) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+	if query.Limit > 0 {
+		entries = entries[:min(query.Limit, len(entries))]
+	}
+	return entries, nil
+}
+
+func (s *Store) candidates(query Query) ([]*Entry, error) {
+	if query.Index != nil {
+		return s.lookUp(query.Index, query.Key)
+	}
+	s.mutex.RLock()
+	defer s.mutex.RUnlock()
+	var entries []*Entry
+	switch {
+	case query.Name != "":
+		if entry := s.namespaces[query.Namespace][query.Name]; entry != nil {
+			entries = append(entries, entry)
+		}
+	case query.Namespace != "":
+		entries = slices.Collect(maps.Values(s.namespaces[query.Namespace]))
+	default:
+		for _, namespace := range s.namespaces {
+			entries = slices.AppendSeq(entries, maps.Values(namespace))
+		}
+	}
+	return entries, nil
+}
+
+func (s *Store) lookUp(index *Index, key string) ([]*Entry, error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	filing := s.filing(index)
+	for entry := range filing.pending {
+		object, err := entry.Object()
+		if err != nil {
+			return nil, err
+		}
+		keys, err := index.Keys(object)
+		if err != nil {
+			return nil, fmt.Errorf("the index of %s fails on a stored object: %w", index.Name, err)
+		}
+		for i, key := range keys {
+			keys[i] = strings.Clone(key)
+			filing.entries[keys[i]] = append(filing.entries[keys[i]], entry)
+		}
+		filing.keys[entry] = keys
+		delete(filing.pending, entry)
+	}
+	return slices.Clone(filing.entries[key]), nil
+}
+
+func (s *Store) filing(index *Index) *filing {
+	if current := s.indexes[index.Name]; current != nil && current.index.Version == index.Version {
+		current.index = index // lets go of the engine that the last one came from
+		return current
+	}
+	fresh := &filing{index: index, entries: map[string][]*Entry{}, keys: map[*Entry][]string{}, pending: map[*Entry]bool{}}
+	for _, namespace := range s.namespaces {
+		for _, entry := range namespace {
+			fresh.pending[entry] = true
+		}
+	}
+	if s.indexes == nil {
+		s.indexes = map[string]*filing{}
+	}
+	s.indexes[index.Name] = fresh
+	return fresh
+}

@@ -48,7 +48,9 @@ func readFile(source io.Reader) (*file, error) {
 	}
 
 	f := &file{piece: limits.NewReader(text, "one step or resource", limits.PulumiResourceBytes)}
-	f.tokens = jsontext.NewDecoder(f, jsontext.AllowInvalidUTF8(true))
+	shared := &values{known: map[string]value{}}
+	f.tokens = jsontext.NewDecoder(f, jsontext.AllowInvalidUTF8(true),
+		json.WithUnmarshalers(json.JoinUnmarshalers(json.UnmarshalFromFunc(shared.properties), json.UnmarshalFromFunc(shared.outputs))))
 	if err := f.readValues(); err != nil {
 		return nil, explain(cmp.Or(f.failure, err))
 	}
@@ -118,7 +120,7 @@ func (f *file) member(name string) error {
 	case "resources":
 		return errors.New("this is a bare list of resources: use the whole output of `pulumi stack export`")
 	}
-	return f.tokens.SkipValue()
+	return skip(f.tokens)
 }
 
 // as reads a member that only one format has.
@@ -179,8 +181,11 @@ func explain(err error) error {
 	var (
 		semantic *json.SemanticError
 		syntax   *jsontext.SyntacticError
+		limit    pastLimit
 	)
 	switch {
+	case errors.As(err, &limit):
+		return limit
 	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
 		return errors.New("the file is cut short: its JSON does not end")
 	case errors.Is(err, jsontext.ErrDuplicateName) && errors.As(err, &syntax):

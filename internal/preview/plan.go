@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -22,9 +21,9 @@ type resourcePlan struct {
 	Goal *struct {
 		apitype.GoalV1
 		InputDiff struct {
-			Adds    jsontext.Value `json:"adds"`
-			Updates jsontext.Value `json:"updates"`
-			Deletes []string       `json:"deletes"`
+			Adds    document.Object `json:"adds"`
+			Updates document.Object `json:"updates"`
+			Deletes []string        `json:"deletes"`
 		} `json:"inputDiff"`
 		OutputDiff           skipped `json:"outputDiff"`
 		PropertyDependencies skipped `json:"propertyDependencies"`
@@ -66,10 +65,7 @@ func (p plan) preview(state *State) (*Preview, error) {
 	}
 	var engine []*Step
 	for _, planned := range p {
-		after, diffs, err := planned.goal()
-		if err != nil {
-			return nil, fmt.Errorf("the inputs of %s: %w", planned.urn, err)
-		}
+		after, diffs := planned.goal()
 		if planned.importsReplacement() && len(leftovers[planned.urn]) == 0 {
 			planned.Steps = append(planned.Steps, apitype.OpImportReplacement)
 		}
@@ -140,16 +136,16 @@ func (p plan) findOld(state *State) {
 
 // goal returns the resource as the plan leaves it, and the inputs that change. Without the old
 // inputs, only those of a new resource are known.
-func (p *resourcePlan) goal() (*Resource, []string, error) {
+func (p *resourcePlan) goal() (*Resource, []string) {
 	if p.Goal == nil {
-		return nil, nil, nil
+		return nil, nil
 	}
 	r := &Resource{URN: p.urn, Parent: p.Goal.Parent, Provider: p.Goal.Provider, Custom: p.Goal.Custom, Protect: p.Goal.Protect}
 	var before document.Object
 	if p.old != nil {
 		before = p.old.Inputs
 	} else if !slices.Contains(p.Steps, apitype.OpCreate) {
-		return r, nil, nil
+		return r, nil
 	}
 
 	diff := p.Goal.InputDiff
@@ -157,16 +153,12 @@ func (p *resourcePlan) goal() (*Resource, []string, error) {
 	for _, key := range diff.Deletes {
 		changes[key] = nil
 	}
-	for _, text := range []jsontext.Value{diff.Adds, diff.Updates} {
-		changed, err := masked(text)
-		if err != nil {
-			return nil, nil, err
-		}
+	for _, changed := range []document.Object{diff.Adds, diff.Updates} {
 		changed.Each(func(key string, value *ast.Term) { changes[key] = value })
 	}
 	if len(changes) == 0 {
 		r.Inputs = before
-		return r, nil, nil
+		return r, nil
 	}
 
 	var (
@@ -188,5 +180,5 @@ func (p *resourcePlan) goal() (*Resource, []string, error) {
 		}
 	}
 	r.setInputs(document.AsObject(ast.ObjectTerm(inputs...)))
-	return r, union(diffs, nil), nil
+	return r, union(diffs, nil)
 }

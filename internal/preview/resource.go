@@ -1,25 +1,16 @@
 package preview
 
 import (
-	"bytes"
+	"cmp"
 	"fmt"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
-	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/sig"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/pulwark/pulwark/internal/document"
-)
-
-// What stands in Inputs for a value that cannot be seen.
-const (
-	Secret  = "[secret]"
-	Unknown = "[unknown]"
 )
 
 // Resource is one resource, before or after a step.
@@ -43,41 +34,58 @@ type Resource struct {
 type Object struct {
 	schema.GroupVersionKind
 	Namespace, Name, UID string
-	Labels               document.Object
-	// Status is kept only for the operator's kinds, whose rules read it.
-	Status document.Object
+	Labels, Status       document.Object
 }
 
 // storedResource is a resource as state, digests and events spell it. Its own fields shadow
-// those that are costly to decode; outputs, the bulk of a file, are nearly all skipped.
+// those that are costly to decode.
 type storedResource struct {
 	apitype.ResourceV3
-	Inputs  jsontext.Value `json:"inputs"`
-	Outputs struct {
-		Metadata ifObject[struct {
-			UID    any            `json:"uid"`
-			Labels jsontext.Value `json:"labels"`
-		}] `json:"metadata"`
-		Status jsontext.Value `json:"status"`
-	} `json:"outputs"`
-	PropertyDependencies skipped `json:"propertyDependencies"`
-	StackTrace           skipped `json:"stackTrace"`
-	Created              skipped `json:"created"`
-	Modified             skipped `json:"modified"`
+	Inputs               document.Object `json:"inputs"`
+	Outputs              outputs         `json:"outputs"`
+	PropertyDependencies skipped         `json:"propertyDependencies"`
+	StackTrace           skipped         `json:"stackTrace"`
+	Created              skipped         `json:"created"`
+	Modified             skipped         `json:"modified"`
 }
 
 type skipped struct{}
 
-func (*skipped) UnmarshalJSONFrom(tokens *jsontext.Decoder) error { return tokens.SkipValue() }
+func (*skipped) UnmarshalJSONFrom(tokens *jsontext.Decoder) error { return skip(tokens) }
 
-// ifObject skips anything but an object: any output may be a secret, or another provider's.
-type ifObject[T any] struct{ value T }
+// skip is SkipValue for what is within one resource: much faster, as it may buffer the value.
+func skip(tokens *jsontext.Decoder) error {
+	_, err := tokens.ReadValue()
+	return err
+}
 
-func (o *ifObject[T]) UnmarshalJSONFrom(tokens *jsontext.Decoder) error {
-	if tokens.PeekKind() != '{' {
-		return tokens.SkipValue()
+// outputs are the bulk of a file, and only this much of them is kept.
+type outputs struct {
+	uid            string
+	labels, status document.Object
+}
+
+func (v *values) outputs(tokens *jsontext.Decoder, into *outputs) error {
+	metadata := func(name string) error {
+		switch name {
+		case "labels":
+			return v.properties(tokens, &into.labels)
+		case "uid":
+			uid, err := v.read(tokens)
+			into.uid = document.Text(uid.term)
+			return err
+		}
+		return skip(tokens)
 	}
-	return json.UnmarshalDecode(tokens, &o.value)
+	return members(tokens, func(name string) error {
+		switch {
+		case name == "metadata" && tokens.PeekKind() == '{':
+			return members(tokens, metadata)
+		case name == "status":
+			return v.properties(tokens, &into.status)
+		}
+		return skip(tokens)
+	})
 }
 
 // resource returns nil for nil. urn stands in where the file gives the resource none of its own.
@@ -85,50 +93,29 @@ func (s *storedResource) resource(urn resource.URN) (*Resource, error) {
 	if s == nil {
 		return nil, nil
 	}
-	if s.URN != "" {
-		urn = s.URN
-	}
+	urn = cmp.Or(s.URN, urn)
 	if err := checkURN(urn); err != nil {
 		return nil, err
-	}
-	inputs, err := masked(s.Inputs)
-	if err != nil {
-		return nil, fmt.Errorf("the inputs of %s: %w", urn, err)
 	}
 	r := &Resource{
 		URN: urn, Parent: s.Parent, ID: string(s.ID), Provider: s.Provider,
 		Custom: s.Custom || s.ID != "", Protect: s.Protect, RetainOnDelete: s.RetainOnDelete, External: s.External,
 		dependencies: s.Dependencies, condemned: s.Delete, deletedFirst: s.PendingReplacement, imported: s.ImportID != "",
 	}
-	r.setInputs(inputs)
+	r.setInputs(s.Inputs)
 	if kind, ok := r.Kind(); ok && r.ID != "" {
-		if r.Object, err = s.object(kind, inputs); err != nil {
-			return nil, fmt.Errorf("the outputs of %s: %w", urn, err)
+		r.Object = &Object{
+			GroupVersionKind: kind, Name: r.ID, Status: s.Outputs.status,
+			Labels: cmp.Or(s.Outputs.labels, s.Inputs.Object("metadata", "labels")),
+		}
+		if namespace, name, ok := strings.Cut(r.ID, "/"); ok {
+			r.Object.Namespace, r.Object.Name = namespace, name
+		}
+		if s.Outputs.uid != Secret {
+			r.Object.UID = s.Outputs.uid
 		}
 	}
 	return r, nil
-}
-
-func (s *storedResource) object(kind schema.GroupVersionKind, inputs document.Object) (*Object, error) {
-	object := &Object{GroupVersionKind: kind, Name: string(s.ID)}
-	if namespace, name, ok := strings.Cut(object.Name, "/"); ok {
-		object.Namespace, object.Name = namespace, name
-	}
-	metadata := s.Outputs.Metadata.value
-	if uid, _ := metadata.UID.(string); uid != Secret {
-		object.UID = uid
-	}
-	var err error
-	if object.Labels, err = masked(metadata.Labels); err != nil {
-		return nil, err
-	}
-	if !object.Labels.Exists() {
-		object.Labels = inputs.Object("metadata", "labels")
-	}
-	if strings.HasSuffix(kind.Group, "pulumi.com") {
-		object.Status, err = masked(s.Outputs.Status)
-	}
-	return object, err
 }
 
 // Kind returns the kind of Kubernetes object that the resource is. A Helm Release is none, and
@@ -153,33 +140,6 @@ func (r *Resource) setInputs(inputs document.Object) {
 		}
 	}
 	r.Inputs = inputs
-}
-
-// masked decodes properties, with Secret and Unknown for what cannot be seen. Anything but an
-// object gives the absent one.
-func masked(text jsontext.Value) (document.Object, error) {
-	if len(text) == 0 {
-		return document.Object{}, nil
-	}
-	term, err := document.Decode(text)
-	if err != nil {
-		return document.Object{}, err
-	}
-	// An escape could spell either mark.
-	if bytes.Contains(text, []byte(sig.Key)) || bytes.Contains(text, []byte(sig.UnknownStringValue)) || bytes.Contains(text, []byte(`\u`)) {
-		term = document.Rewrite(term, mask)
-	}
-	return document.AsObject(term), nil
-}
-
-func mask(_ document.Path, value *ast.Term) *ast.Term {
-	switch {
-	case document.AsObject(value).Text(sig.Key) == sig.Secret:
-		return ast.StringTerm(Secret)
-	case document.Text(value) == sig.UnknownStringValue:
-		return ast.StringTerm(Unknown)
-	}
-	return value
 }
 
 // checkURN guards the methods of resource.URN, which panic on anything else.

@@ -9,14 +9,24 @@ cause(step) := _replace_cause(step) if step.op == "replace"
 # by_cause splits steps into the lists that make one finding each. A few steps are clearer
 # apart; many with one cause are clearer together.
 by_cause(steps) := [batch |
-	some same in grouped([[_cause_key(step), step] | some step in steps])
-	some batch in batches(same)
+	# Steps that agree in all that a cause is made of need theirs worked out only once.
+	alike := grouped([[signature, step] |
+		some step in steps
+		signature := [
+			step.type, step.replaceReasons, step.diffs, object.get(_renamed, [step.urn, "urn"], ""),
+			object.get(step, "parent", ""), object.get(step, "imports", false), object.get(step, "leftover", false),
+			object.get(step.old, "providerId", ""), object.get(step, ["new", "providerId"], step.op),
+			object.get(step, "provider", ""),
+		]
+	])
+	some lists in grouped([[_cause_key(same[0]), same] | some same in alike])
+	some batch in batches(array.flatten(lists))
 ]
 
-_cause_key(step) := reason.why if {
+_cause_key(step) := [fate(step), reason.why] if {
 	reason := cause(step)
 	reason.shared
-} else := concat(" ", [step.type, cause(step).why])
+} else := [step.type, cause(step).why]
 
 # batches keeps many steps together and splits a few.
 batches(steps) := [steps] if count(steps) > 3
@@ -114,7 +124,7 @@ _object_name(state) := [object.get(metadata, "namespace", ""), metadata.name] if
 _replace_cause(step) := _provider_cause(step) if {
 	replaced_by_provider(step)
 } else := {
-	"why": sprintf("its import option names another resource than %s", [step.old.id]),
+	"why": "its import option names another resource",
 	"keep": "To lose nothing, remove the import option",
 } if {
 	step.imports

@@ -60,7 +60,7 @@ test_a_replace_names_what_forces_it if {
 	_why([bucket("replace", "logs", {"replaceReasons": ["region"], "diffs": ["region", "tags"]})]) == "a change to region forces it"
 	_why([bucket("replace", "logs", {"diffs": ["tags"]})]) == "a change to tags forces it"
 	_why([bucket("replace", "logs", {"replaceReasons": ["id"]})]) == "--replace or a taint forces it"
-	_why([bucket("replace", "logs", {"imports": true})]) == "its import option names another resource than old"
+	_why([bucket("replace", "logs", {"imports": true})]) == "its import option names another resource"
 	_why([bucket("replace", "logs", {})]) == "the preview gives no reason"
 }
 

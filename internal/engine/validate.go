@@ -2,15 +2,10 @@ package engine
 
 import (
 	"context"
-	"math"
 	"slices"
 
-	"github.com/open-policy-agent/opa/v1/ast"
-
-	"github.com/pulwark/pulwark/internal/api/v1alpha1"
 	"github.com/pulwark/pulwark/internal/document"
 	"github.com/pulwark/pulwark/internal/inventory"
-	"github.com/pulwark/pulwark/internal/limits"
 )
 
 // Validate judges a request. The error says that it is not known which rules apply.
@@ -64,59 +59,4 @@ func (s *scope) letCleanupFinish(findings []Finding) []Finding {
 		return findings
 	}
 	return slices.DeleteFunc(findings, func(finding Finding) bool { return !finding.despiteCleanup })
-}
-
-// Preview is a Pulumi preview, ready to be judged.
-type Preview struct {
-	// Input is what rules see as input.preview.
-	Input *ast.Term
-	// URNs lists the resources that findings may be about.
-	URNs []string
-	// Disposable says that the previewed stack is.
-	Disposable bool
-	// Allowed lists resources, or globs of them, that every rule lets pass.
-	Allowed []string
-}
-
-// ValidatePreview judges a whole update. Policies with a namespace selector have no say in it.
-func (e *Engine) ValidatePreview(ctx context.Context, preview Preview, facts inventory.Facts) (Verdict, error) {
-	s := e.newSession(ctx, Request{}, facts)
-	defer s.close()
-	s.guard.maxTime, s.guard.maxMemory = limits.PreviewRuleTime, math.MaxUint32
-	exceptions, err := s.exceptions()
-	if err != nil {
-		return Verdict{}, err
-	}
-	if len(preview.Allowed) > 0 {
-		allowed := v1alpha1.Exception{}
-		allowed.Name = "--allow"
-		for _, urn := range preview.Allowed {
-			allowed.Spec.Subjects = append(allowed.Spec.Subjects, v1alpha1.Subject{URN: urn})
-		}
-		exceptions = append(exceptions, allowed)
-	}
-
-	plan := e.planFor(planKey{route: route{preview: true}, policies: e.governing(document.Object{}, "")})
-	settings := document.AsObject(plan.settings).With(ast.InternedTerm(preview.Disposable), "disposable")
-	scope := s.newScope(plan, Request{})
-	var findings []Finding
-	for _, step := range plan.validate {
-		excepted := ast.NewSet()
-		for _, urn := range preview.URNs {
-			if exceptions.covering(Finding{Rule: step.ID, Subject: v1alpha1.Subject{URN: urn}}, Request{}) != "" {
-				excepted.Add(ast.StringTerm(urn))
-			}
-		}
-		// Helpers may read input.excepted, so their results last only while it stays the same.
-		if len(scope.input) != 3 || !scope.input[2][1].Equal(ast.NewTerm(excepted)) {
-			scope.cache, scope.bare = nil, nil
-			scope.input = [][2]*ast.Term{member("preview", preview.Input), member("settings", settings.Term()), member("excepted", ast.NewTerm(excepted))}
-		}
-		found := scope.findings(step)
-		s.explanation.ran(step, len(found))
-		findings = append(findings, found...)
-	}
-	s.explain(scope)
-	sortFindings(findings)
-	return exceptions.apply(findings, Request{}), nil
 }

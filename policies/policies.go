@@ -5,6 +5,7 @@ import (
 	"embed"
 	"encoding/json"
 	"io/fs"
+	"maps"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -34,7 +35,9 @@ func Data() map[string]any {
 // InputSchema returns the JSON Schema of a rule's input.
 func InputSchema() map[string]any {
 	schema := decode("schema/input.json", json.Unmarshal)
-	schema["properties"].(map[string]any)["preview"] = decode("schema/preview.json", json.Unmarshal)
+	preview := decode("schema/preview.json", json.Unmarshal)
+	schema["properties"].(map[string]any)["preview"] = preview
+	maps.Copy(schema["definitions"].(map[string]any), preview["definitions"].(map[string]any))
 	return schema
 }
 

@@ -12,7 +12,6 @@ import (
 
 	"github.com/pulwark/pulwark/internal/api/v1alpha1"
 	"github.com/pulwark/pulwark/internal/document"
-	"github.com/pulwark/pulwark/internal/inventory"
 )
 
 // Source is a Policy, or the loose files given with --policy.
@@ -99,17 +98,6 @@ func (e *Engine) Rule(id string) (*Rule, error) {
 		return rule, nil
 	}
 	return nil, fmt.Errorf("unknown rule %q%s", id, suggestion(id, slices.Sorted(maps.Keys(e.rules))))
-}
-
-// Indexes returns the indexes that rules look objects up in.
-func (e *Engine) Indexes() []*inventory.Index {
-	var indexes []*inventory.Index
-	for _, rule := range e.ordered {
-		if rule.index != nil {
-			indexes = append(indexes, rule.index)
-		}
-	}
-	return indexes
 }
 
 // Exceptions returns those that came from files.

@@ -107,6 +107,7 @@ func (r *Rule) bind(p *program) error {
 		}
 	}
 	if !r.BuiltIn() {
+		r.Reads = withResourcesNamedIn(modules, r.Reads)
 		r.private = slices.ContainsFunc(p.reachable(p.compiler.GetRulesWithPrefix(r.path)), func(used *ast.Rule) bool {
 			return !used.Module.Package.Path.Equal(r.path) && readsParameters(used)
 		})
@@ -126,6 +127,21 @@ func (r *Rule) bind(p *program) error {
 	}
 	r.index = &inventory.Index{Name: r.ID, Resource: r.Index, Version: string(version.Sum(nil)), Keys: p.keysOf(newEntry(r.path, "index"))}
 	return nil
+}
+
+// withResourcesNamedIn adds to the declared reads those that the modules spell out.
+func withResourcesNamedIn(modules []*ast.Module, reads []string) []string {
+	for _, module := range modules {
+		ast.WalkTerms(module, func(term *ast.Term) bool {
+			query, err := queryOf(term, "resource")
+			if err == nil && query.Resource != inventory.Everything && document.AsObject(term).Get("verb") == nil {
+				reads = append(reads, query.Resource)
+			}
+			return false
+		})
+	}
+	slices.Sort(reads)
+	return slices.Compact(reads)
 }
 
 // reachable returns rules and all that they use, in the order of their source.

@@ -85,8 +85,8 @@ func (m Modes) In(profile string) v1alpha1.Mode {
 // BuiltIn reports whether the rule ships with Pulwark.
 func (r *Rule) BuiltIn() bool { return r.Family != "" }
 
-// Mutates reports whether the rule patches objects.
-func (r *Rule) Mutates() bool { return r.patch != nil }
+// StoredIndex returns the index that the rule defines, or nil.
+func (r *Rule) StoredIndex() *inventory.Index { return r.index }
 
 var defaultMatch = []Match{{Resources: []string{"stacks.pulumi.com"}, Operations: []string{Create, Update}}}
 

@@ -91,6 +91,7 @@ func (s *scope) scrub(findings []Finding) {
 }
 
 // Redact returns an object as it may be kept: with no secret value, and without the bulk that rules do not read in facts.
+// With an error it returns only the metadata.
 func (e *Engine) Redact(object document.Object) (document.Object, error) {
 	object = object.With(nil, "metadata", "annotations", lastApplied)
 	if entries := document.Elements(object.Get("metadata", "managedFields")); len(entries) > 0 {
@@ -105,5 +106,14 @@ func (e *Engine) Redact(object document.Object) (document.Object, error) {
 	s := aboutObject(e, object)
 	defer s.close()
 	values, err := s.ask(e.library.secretValues)
-	return document.AsObject(secrets(document.Texts(values)).hideIn(object.Term())).With(object.Get("metadata"), "metadata"), err
+	if err != nil {
+		return object.With(nil, "spec").With(nil, "program").With(nil, "data"), err
+	}
+	hidden := secrets(document.Texts(values))
+	for _, body := range []string{"spec", "program", "data"} {
+		if value := object.Get(body); value != nil && len(hidden) > 0 {
+			object = object.With(hidden.hideIn(value), body)
+		}
+	}
+	return object, nil
 }

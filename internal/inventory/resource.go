@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -45,4 +46,24 @@ var clusterScoped = []string{
 func ClusterScoped(kind schema.GroupKind) bool {
 	known := kind.Group == "" || kind.Group == "pulwark.dev" || strings.HasSuffix(kind.Group, ".k8s.io")
 	return known && slices.Contains(clusterScoped, kind.Kind)
+}
+
+// The common namespaced kinds, and kubectl's short names.
+var (
+	namespaced = []string{"ConfigMap", "Deployment", "PersistentVolumeClaim", "Program", "Secret", "Service", "Stack", "StatefulSet", "Update", "Workspace"}
+	shortNames = map[string]string{
+		"cm": "ConfigMap", "crd": "CustomResourceDefinition", "crds": "CustomResourceDefinition", "cj": "CronJob",
+		"deploy": "Deployment", "ds": "DaemonSet", "ing": "Ingress", "ns": "Namespace", "po": "Pod", "pv": "PersistentVolume",
+		"pvc": "PersistentVolumeClaim", "sa": "ServiceAccount", "sc": "StorageClass", "sts": "StatefulSet", "svc": "Service",
+	}
+)
+
+// KnownKind spells out a common kind, however kubectl would take it. Any other is returned as it is.
+func KnownKind(typed string) string {
+	for _, kind := range slices.Concat(namespaced, clusterScoped) {
+		if Names(strings.ToLower(typed), schema.GroupKind{Kind: kind}) {
+			return kind
+		}
+	}
+	return cmp.Or(shortNames[strings.ToLower(typed)], typed)
 }

@@ -1,0 +1,112 @@
+package pulwark.lib
+
+# Every credential that the subject holds in plain text, as {path, value, what}.
+credentials contains {"path": ["spec", "secrets", key], "value": value, "what": "a secret config value"} if {
+	some key, value in input.review.object.spec.secrets
+	operator_kind == "Stack"
+	value != ""
+}
+
+# A member that the type does not select is stored all the same.
+credentials contains {"path": route.path, "value": value, "what": "a Literal secret"} if {
+	some route in refs
+	value := route.ref.literal.value
+	route.path[1] != "envRefs"
+	value != ""
+}
+
+credentials contains {"path": [workspace.path, "stacks", i, "config", j], "value": value, "what": "a secret config value"} if {
+	item := workspace.spec.stacks[i].config[j]
+	item.secret == true
+	value := item.value
+	not value in {"", null}
+}
+
+credentials contains {"path": variable.path, "value": variable.value, "what": concat(" ", ["the value of", variable.name])} if {
+	some variable in variables
+	filled(variable.value)
+	credential_name(variable.name)
+	not _harmless(variable.value)
+}
+
+credentials contains {"path": [body, path], "value": value, "what": what} if {
+	some body in ["spec", "program"]
+	some [path, text] in pulwark.strings(input.review.object[body], _hints)
+	some [what, pattern] in _patterns
+	some [_, value] in regex.find_all_string_submatch_n(pattern, text, -1)
+	not _placeholder(value)
+}
+
+# The name of a variable that holds a credential, not one that says where to find it.
+credential_name(name) if {
+	regex.match(_credential_name, upper(replace(name, "-", "_")))
+	not regex.match(`(?i)(PULL|TLS|CERT|EXISTING|K8S|KUBE|KUBERNETES)_?SECRET$|PUBLIC_?KEY$`, name)
+}
+
+_credential_name := concat("", [
+	`^TF_TOKEN_|(PASSWORD|PASSWD|PASSPHRASE|SECRET|TOKEN|CREDENTIALS?|_PASS|_PWD|_PAT|^PASS|`,
+	`(API|APP|ACCESS|ACCOUNT|AUTH|CLIENT|ENCRYPTION|LICENSE|MASTER|PRIVATE|SECRET|SIGNING|SSH|STORAGE)_?KEY)`,
+	`(_(\d+|B64|BASE64|BASE|DATA|JSON|VALUE|DEV|STAGING|PROD|PRODUCTION))?$`,
+])
+
+_harmless(value) if _placeholder(value)
+
+_harmless(value) if lower(value) in {"true", "false", "yes", "no", "on", "off", "0", "1", "none", "auto", "enabled", "disabled"}
+
+# A region, or the address of a secret in a store.
+_harmless(value) if regex.match(`^([a-z]{2}(-[a-z]+)+-\d|arn:aws\S+|projects/\S+/secrets/\S+|(op|vault|awskms|gcpkms)://\S+)$`, value)
+
+# A path. One AWS secret key in 64 starts with a slash, too.
+_harmless(value) if {
+	regex.match(`^((~|\.{1,2})?/[\w.@/-]*|[\w./-]+\.(json|pem|key|p12|txt|ya?ml))$`, value)
+	not regex.match(`^/[A-Za-z0-9/]*[A-Z][A-Za-z0-9/]*$`, value)
+}
+
+# What stands where a secret will be put.
+_placeholder(value) if regex.match(`^(\$\{.*|\$\(.*|\$[A-Z_][A-Z0-9_]*|\{\{.*|\{\w*\}|<[^<>]*>|%[sv]|\*+|\[secret\])$`, value)
+
+# Text that holds none of these cannot match a pattern below.
+_hints := [
+	"://", "PRIVATE KEY", "pul-", "ghp_", "gho_", "ghs_", "ghu_", "ghr_", "github_pat_", "glpat-", "AKIA", "ASIA",
+	"xox", "AIza", "k_live_", "dop_v1_", "npm_", "hvs.", "AccountKey=",
+]
+
+_patterns := [
+	["a password in a URL", `://[^/?#@\s:]*:([^/?#\s]+)@`],
+	["a password in a URL", `://\S*[?&;](?i:password|access_token|private_token|sig)=([^&;#\s]+)`],
+	["a private key", `-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----\s*((?s:[^$<{\s].*?))\s*(?:-----END|$)`],
+	["an access token", concat("", [
+		`\b(pul-[0-9a-f]{40}|gh[posur]_[A-Za-z0-9]{36,}|github_pat_\w{22,}|glpat-[\w-]{20,}|A[KS]IA[0-9A-Z]{16}\b|`,
+		`xox[abeprs]-[\w-]{10,}|AIza[\w-]{35}|[sr]k_live_\w{16,}|dop_v1_[0-9a-f]{64}|npm_[A-Za-z0-9]{36}|hvs\.[\w-]{24,})`,
+	])],
+	["a storage account key", `AccountKey=([A-Za-z0-9+/]{40,}=*)`],
+]
+
+# Every secret value in the subject. The engine masks them in what users' rules print.
+secret_values contains value if {
+	operator_kind
+	some credential in credentials
+	walk(credential.value, [_, value])
+	filled(value)
+}
+
+secret_values contains value if {
+	input.review.kind.kind == "Secret"
+	some field in ["data", "stringData"]
+	some value in input.review.object[field]
+}
+
+secret_values contains base64.decode(value) if {
+	input.review.kind.kind == "Secret"
+	some value in input.review.object.data
+	base64.is_valid(value)
+}
+
+secret_values contains variable.value if {
+	not operator_kind
+	some [path, _] in pulwark.strings(input.review.object.spec, [""])
+	array.slice(path, count(path) - 3, count(path) - 2) == ["env"]
+	variable := object.get(input.review.object.spec, array.slice(path, 0, count(path) - 1), {})
+	credential_name(variable.name)
+	not _harmless(variable.value)
+}

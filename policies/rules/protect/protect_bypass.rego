@@ -1,0 +1,47 @@
+# METADATA
+# title: No setting forces a replacement or switches protection off
+# description: |
+#   Refuses `replace` lists in an Update or an `updateTemplate`, and the variables
+#   `PULUMI_OPTION_REPLACE`, `PULUMI_OPTION_TARGET_REPLACE` and `PULUMI_OPTION_IGNORE_PROTECT`, which
+#   the Pulumi CLI reads as flags. It passes where the Stack is disposable.
+# custom:
+#   match:
+#     - resources: [stacks.pulumi.com, workspaces.auto.pulumi.com, updates.auto.pulumi.com]
+#       operations: [CREATE, UPDATE]
+#   reads: [namespaces, stacks.pulumi.com]
+package pulwark.rules.protect.protect_bypass
+
+import data.pulwark.lib
+
+deny contains {
+	"msg": what,
+	"field": path,
+	"fix": sprintf("Leave it out. To go ahead, at the risk of DESTROYING what is replaced: %s", [_command]),
+	"at_stake": [lib.governing_stack],
+} if {
+	some [what, path] in _bypasses
+	not lib.disposable(lib.governing_stack)
+}
+
+_bypasses contains ["a replace list forces resources to be replaced", [lib.update.path, "replace"]] if {
+	lib.update.spec.replace[0]
+}
+
+_bypasses contains [concat(" ", [variable.name, what]), variable.path] if {
+	some variable in lib.variables
+	what := _options[variable.name]
+	not variable.value in {"", "0", "f", "F", "false", "False", "FALSE"}
+}
+
+_bypasses contains ["an envFrom prefix lets a Secret or a ConfigMap set the Pulumi CLI's flags", [holder.path, "envFrom", i]] if {
+	some holder in lib.environments
+	startswith(holder.spec.envFrom[i].prefix, "PULUMI_OPTION")
+}
+
+_options := {
+	"PULUMI_OPTION_REPLACE": "forces resources to be replaced",
+	"PULUMI_OPTION_TARGET_REPLACE": "forces resources to be replaced",
+	"PULUMI_OPTION_IGNORE_PROTECT": "switches Pulumi's protection off",
+}
+
+_command := lib.allow_command([lib.governing_stack])

@@ -1,0 +1,44 @@
+# METADATA
+# title: Protection is lifted only by an Exception
+# description: |
+#   Refuses removing or changing `pulwark.dev/protect: "true"`, and any value but `"true"` and
+#   `"false"`. It also refuses handing a claim in a protected Namespace to a Pod, which would make
+#   it scratch space.
+# custom:
+#   match: [{resources: ["*"], operations: [CREATE, UPDATE]}]
+package pulwark.rules.protect.protect_label
+
+import data.pulwark.lib
+
+deny contains {
+	"msg": sprintf("the label pulwark.dev/protect is %s, which protects nothing", [json.marshal(value)]),
+	"field": _field,
+	"fix": `Write "true" or "false"`,
+} if {
+	value := input.review.object.metadata.labels["pulwark.dev/protect"]
+	not value in {"true", "false"}
+}
+
+deny contains _lifted(_field) if {
+	input.review.oldObject.metadata.labels["pulwark.dev/protect"] == "true"
+	not lib.protect_label(input.review.object) == "true"
+	not lib.subject.kind in {"Endpoints", "EndpointSlice"} # they follow their Service
+}
+
+deny contains _lifted(["metadata", "ownerReferences"]) if {
+	input.review.kind.kind == "PersistentVolumeClaim"
+	lib.pod_owned(input.review.object)
+	lib.holds_data(input.review.oldObject)
+	lib.in_protected_namespace(input.review.oldObject)
+
+	# The StatefulSet controller does this when it scales down.
+	not regex.match(`^system:(serviceaccount:kube-system:|kube-controller-manager$)`, lib.text_at(input.review, ["userInfo", "username"]))
+}
+
+_field := ["metadata", "labels", "pulwark.dev/protect"]
+
+_lifted(field) := {
+	"msg": sprintf("this would lift the protection of %s", [lib.describe(lib.subject)]),
+	"field": field,
+	"fix": sprintf("To keep it protected, leave this as it was. To lift it: %s", [lib.allow_command([lib.subject])]),
+}

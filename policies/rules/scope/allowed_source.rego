@@ -1,0 +1,141 @@
+# METADATA
+# title: Code, state and images come from allowed places
+# description: |
+#   Refuses a repository, a backend, an image or a Program's resource type outside its list. Each
+#   entry is a glob. Addresses are compared by what they mean: case, `.git`, ports, scp-style git
+#   addresses and dot segments make no difference, and a wildcard in a host stays in the host. A Flux
+#   source is judged by its URL. Once `backends` is set, a backend that a Secret or an `envFrom` could
+#   supply is refused, since it cannot be seen.
+# custom:
+#   match:
+#     - resources: [stacks.pulumi.com, programs.pulumi.com, workspaces.auto.pulumi.com]
+#       operations: [CREATE, UPDATE]
+#   parameters:
+#     repos: {items: {type: string}, default: ["*"], description: "Such as https://github.com/acme/*."}
+#     backends: {items: {type: string}, default: ["*"], description: "Such as s3://acme-state/*."}
+#     images: {items: {type: string}, default: ["*"], description: "Such as pulumi/pulumi, for any of its tags."}
+#     types: {items: {type: string}, default: ["*"], description: "Such as kubernetes:*, in the short or the long form."}
+#   reads: [stacks.pulumi.com]
+package pulwark.rules.scope.allowed_source
+
+import data.pulwark.lib
+
+deny contains _refusal("repos", "the repository", lib.repo_address(repo.url), repo.path) if {
+	not "*" in input.parameters.repos
+	some repo in lib.repositories | _flux_repositories
+	not _repo_allowed(repo.url)
+	not _operators_own(repo)
+}
+
+deny contains {
+	"msg": sprintf("the URL of %s %s cannot be read, so it is not known to be allowed", [source.kind, source.name]),
+	"field": "spec.fluxSource.sourceRef",
+	"fix": "Create the source first",
+} if {
+	not "*" in input.parameters.repos
+	source := input.review.object.spec.fluxSource.sourceRef
+	count(_flux_repositories) == 0
+}
+
+deny contains _refusal("backends", "the backend", address, backend.path) if {
+	not "*" in input.parameters.backends
+	some backend in _backends
+	address := lib.backend_address(backend.url)
+	not _backend_allowed(address)
+}
+
+deny contains {
+	"msg": "the backend may come from a Secret or a ConfigMap, so it is not known to be allowed",
+	"field": path,
+	"fix": "Give the backend in spec.backend, and nowhere else",
+} if {
+	not "*" in input.parameters.backends
+	some path in _hidden_backends
+}
+
+deny contains _refusal("images", "the image", image.name, image.path) if {
+	not "*" in input.parameters.images
+	some image in lib.images
+	not _image_allowed(lib.image_address(image.name))
+}
+
+deny contains _refusal("types", "the type", resource.type, ["program", "resources", name, "type"]) if {
+	not "*" in input.parameters.types
+	some name, resource in input.review.object.program.resources
+	not _type_allowed(resource.type)
+}
+
+_refusal(list, what, value, path) := {
+	"msg": sprintf("%s %s is not allowed", [what, value]),
+	"field": path,
+	"fix": sprintf("Use one of: %s", [concat(", ", input.parameters[list])]),
+}
+
+_flux_repositories contains {"path": ["spec", "fluxSource", "sourceRef"], "url": url} if {
+	spec := lib.source_named(input.review.object.spec.fluxSource.sourceRef).spec
+	url := object.get(spec, "url", concat("/", [lib.text_at(spec, ["endpoint"]), lib.text_at(spec, ["bucketName"])]))
+}
+
+_operators_own(repo) if {
+	repo.path == [["spec"], "flux", "url"]
+	lib.serves_owner_source(repo.url)
+}
+
+_repo_allowed(url) if {
+	some pattern in input.parameters.repos
+	lib.address_matches(lib.repo_address(pattern), lib.repo_address(url))
+}
+
+_backend_variables := [variable | some variable in lib.variables; variable.name == "PULUMI_BACKEND_URL"]
+
+# Every backend that is named, and the default where none is.
+_backends contains {"path": variable.path, "url": variable.value} if {
+	some variable in _backend_variables
+	lib.filled(variable.value)
+}
+
+_backends contains {"path": ["spec", "backend"], "url": lib.subject.spec.backend} if lib.filled(lib.subject.spec.backend)
+
+_backends contains object.filter(lib.backend(lib.subject), ["path", "url"]) if lib.operator_kind != "Program"
+
+_hidden_backends contains variable.path if {
+	some variable in _backend_variables
+	variable.value == null
+}
+
+_hidden_backends contains found.path if {
+	found := lib.backend(lib.subject)
+	found.from
+}
+
+# A variable that is set by name wins over these.
+_hidden_backends contains path if {
+	lib.backend(lib.subject).default
+	some path in _bulk_environments
+}
+
+_bulk_environments contains ["spec", field] if {
+	some field in ["envs", "envSecrets"]
+	count(lib.subject.spec[field]) > 0
+}
+
+_bulk_environments contains [holder.path, "envFrom"] if {
+	some holder in lib.environments
+	count(holder.spec.envFrom) > 0
+}
+
+_backend_allowed(address) if {
+	some pattern in input.parameters.backends
+	lib.address_matches(lib.backend_address(pattern), address)
+}
+
+_image_allowed(address) if {
+	some pattern in input.parameters.images
+	some form in {address, regex.replace(address, `@.*$`, ""), regex.replace(address, `(:[^/@]*)?(@.*)?$`, "")}
+	lib.address_matches(lib.image_address(pattern), form)
+}
+
+_type_allowed(token) if {
+	some spelling in lib.type_spellings(token)
+	lib.matches_any(input.parameters.types, spelling)
+}

@@ -1,0 +1,21 @@
+# METADATA
+# title: Stacks live in the namespaces meant for them
+# description: Refuses a Stack, a Workspace or an Update outside the allowed namespaces.
+# custom:
+#   match:
+#     - resources: [stacks.pulumi.com, workspaces.auto.pulumi.com, updates.auto.pulumi.com]
+#       operations: [CREATE, UPDATE]
+#   parameters:
+#     allowed: {items: {type: string}, default: ["*"], description: Globs of namespace names.}
+package pulwark.rules.scope.stack_namespace
+
+import data.pulwark.lib
+
+deny contains {
+	"msg": sprintf("Stacks may not run in namespace %s", [lib.namespace]),
+	"field": "metadata.namespace",
+	"fix": "Use a namespace that the rule's parameter allowed lists",
+} if {
+	input.parameters.allowed != ["*"]
+	not lib.matches_any(input.parameters.allowed, lib.namespace)
+}

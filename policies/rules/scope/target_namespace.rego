@@ -1,0 +1,73 @@
+# METADATA
+# title: A Stack deploys only to its own namespaces
+# description: |
+#   Refuses a write or a delete by a Stack's run outside the Stack's namespace and `allowed`, and a
+#   Program whose literal resources would make one. A run is known by the pod in its token, whatever
+#   field manager it picks, and has the settings of its own namespace. Even with `clusterScoped`, a
+#   run may not write Pulwark's Policies and Exceptions.
+# custom:
+#   match:
+#     - {resources: ["*/*"], operations: ["*"], by: run}
+#     - {resources: [programs.pulumi.com], operations: [CREATE, UPDATE]}
+#   mode: {baseline: "off", restricted: enforce}
+#   parameters:
+#     allowed: {items: {type: string}, default: [], description: Globs of further namespaces.}
+#     clusterScoped: {default: false, description: Whether cluster-scoped objects may be written.}
+#   reads: [workspaces.auto.pulumi.com]
+package pulwark.rules.scope.target_namespace
+
+import data.pulwark.lib
+
+deny contains {
+	"msg": sprintf("Stack %s may not write %s", [lib.run.id, _where(lib.namespace)]),
+	"fix": _fix(lib.namespace),
+	"despite_cleanup": true,
+} if {
+	_outside(lib.namespace, lib.run.namespace)
+
+	# These store nothing: they ask who the requester is and what it may do.
+	not input.review.kind.group in {"authentication.k8s.io", "authorization.k8s.io"}
+}
+
+deny contains {"msg": sprintf("Stack %s may not write Pulwark's own settings", [lib.run.id]), "fix": "Ask a cluster admin"} if {
+	input.review.kind.group == "pulwark.dev"
+	input.parameters.clusterScoped
+}
+
+deny contains {
+	"msg": sprintf("resource %s would write %s", [name, _where(target)]),
+	"field": ["program", "resources", name, path],
+	"fix": _fix(target),
+} if {
+	some name, resource in input.review.object.program.resources
+	lib.operator_kind == "Program"
+	not resource.get
+	some [path, target] in _targets(resource)
+	_outside(target, lib.namespace)
+}
+
+_targets(resource) := [[["type"], ""]] if {
+	[provider, _, kind] := split(resource.type, ":")
+	provider == "kubernetes"
+	trim_suffix(trim_suffix(kind, "Patch"), "List") in lib.cluster_scoped_kinds
+} else := [[path, target] |
+	regex.match(`^(kubernetes:|pulumi:providers:kubernetes$)`, resource.type)
+	some path in [["properties", "metadata", "namespace"], ["properties", "namespace"]]
+	target := object.get(resource, path, "")
+	lib.literal(target)
+]
+
+_outside("", _) if not input.parameters.clusterScoped
+
+_outside(target, home) if {
+	not target in {"", home}
+	not lib.matches_any(input.parameters.allowed, target)
+}
+
+_where(target) := "cluster-scoped objects" if {
+	target == ""
+} else := concat(" ", ["to namespace", target])
+
+_fix(target) := "Keep to namespaced objects, or have the rule's parameter clusterScoped set" if {
+	target == ""
+} else := "Keep to the Stack's own namespace, or have this one added to the rule's parameter allowed"

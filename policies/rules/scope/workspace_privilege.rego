@@ -1,0 +1,59 @@
+# METADATA
+# title: A workspace pod has no hold on its node
+# description: |
+#   Finds host paths, host namespaces and ports, privileged or root containers, added capabilities,
+#   unconfined profiles, and any `securityProfile` but `restricted`.
+# custom:
+#   match: [{resources: [stacks.pulumi.com, workspaces.auto.pulumi.com], operations: [CREATE, UPDATE]}]
+#   mode: {baseline: warn, restricted: enforce}
+package pulwark.rules.scope.workspace_privilege
+
+import data.pulwark.lib
+
+deny contains _finding("drops the operator's hardening", [lib.workspace.path, "securityProfile"]) if {
+	not lib.workspace.spec.securityProfile in {"restricted", "", null}
+}
+
+deny contains _finding(what, path) if {
+	lib.pod
+	some [what, path] in _privileges
+}
+
+_finding(what, path) := {"msg": concat(" ", ["the workspace pod", what]), "field": path, "fix": "Leave this setting out"}
+
+_privileges contains ["shares a namespace with its node", [lib.pod.path, field]] if {
+	some field in ["hostNetwork", "hostPID", "hostIPC"]
+	lib.pod.spec[field] == true
+}
+
+_privileges contains ["mounts a path of its node", [volume.path, "hostPath"]] if {
+	some volume in lib.volumes
+	is_object(volume.spec.hostPath)
+}
+
+_privileges contains ["takes a port of its node", [container.path, "ports", i, "hostPort"]] if {
+	some container in lib.containers
+	container.spec.ports[i].hostPort > 0
+}
+
+_privileges contains [what, [holder.path, "securityContext", path]] if {
+	some holder in array.concat([lib.pod], lib.containers)
+	context := holder.spec.securityContext
+	some [path, value, what] in [
+		[["privileged"], true, "runs a privileged container"],
+		[["allowPrivilegeEscalation"], true, "allows privilege escalation"],
+		[["runAsUser"], 0, "runs as root"],
+		[["runAsNonRoot"], false, "may run as root"],
+		[["procMount"], "Unmasked", "unmasks /proc"],
+		[["seccompProfile", "type"], "Unconfined", "runs without seccomp"],
+		[["appArmorProfile", "type"], "Unconfined", "runs without AppArmor"],
+		[["seLinuxOptions", "type"], "spc_t", "runs without SELinux"],
+		[["windowsOptions", "hostProcess"], true, "runs as a host process"],
+	]
+	object.get(context, path, null) == value
+}
+
+_privileges contains ["adds a capability", [container.path, "securityContext", "capabilities", "add", i]] if {
+	some container in lib.containers
+	container.spec.securityContext.capabilities.add[i] != "NET_BIND_SERVICE"
+}

@@ -1,0 +1,156 @@
+// Package check judges files: manifests, AdmissionReviews and Pulumi previews.
+package check
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/pulwark/pulwark/internal/engine"
+	"github.com/pulwark/pulwark/internal/inventory"
+	"github.com/pulwark/pulwark/internal/manifest"
+	"github.com/pulwark/pulwark/internal/preview"
+	"github.com/pulwark/pulwark/internal/report"
+)
+
+// Options say what to judge, and against what.
+type Options struct {
+	Paths, Old, Inventory []string
+	Sources               []engine.Source
+	// Namespace is that of objects without one.
+	Namespace string
+	// Delete judges the deletion of the objects in Paths.
+	Delete             bool
+	AllowUnknownFields bool
+
+	// For previews.
+	State      string
+	Allow      []string
+	Disposable bool
+
+	// Explain, if set, is told how each verdict came about.
+	Explain io.Writer
+}
+
+type checker struct {
+	Options
+
+	engine *engine.Engine
+	facts  *inventory.Files
+	state  *preview.State
+	report report.Report
+}
+
+// Run judges every path. An error means that there is no verdict.
+func Run(ctx context.Context, options Options) (report.Report, error) {
+	c := &checker{Options: options, facts: inventory.NewFiles()}
+	if err := c.run(ctx); err != nil {
+		return report.Report{}, err
+	}
+	c.report.Titles = map[string]string{}
+	for _, rule := range c.engine.Rules() {
+		c.report.Titles[rule.ID] = rule.Title
+	}
+	return c.report, nil
+}
+
+func (c *checker) run(ctx context.Context) error {
+	inputs := slices.Concat(c.Paths, c.Old, c.Inventory, []string{c.State})
+	if first := slices.Index(inputs, manifest.Stdin); first >= 0 && slices.Contains(inputs[first+1:], manifest.Stdin) {
+		return errors.New("standard input can be read only once")
+	}
+	var err error
+	if c.engine, err = engine.Load(c.Sources); err != nil {
+		return err
+	}
+	if c.State != "" {
+		if err := c.readState(c.State); err != nil {
+			return err
+		}
+	}
+	known, err := c.readObjects(c.Inventory)
+	if err != nil {
+		return err
+	}
+	old, err := c.readObjects(c.Old)
+	if err != nil {
+		return err
+	}
+
+	var (
+		documents []manifest.Document
+		previews  []func() error
+		problems  []error
+	)
+	for file, err := range manifest.Walk(c.Paths, append(slices.Clone(manifest.Extensions), ".jsonl")...) {
+		if err != nil {
+			return err
+		}
+		source, err := file.Open()
+		if err != nil {
+			return err
+		}
+		// A preview is a stream, and waits open until the manifests beside it are known.
+		text := bufio.NewReaderSize(source, preview.HeadBytes)
+		if isPulumis(text) {
+			defer source.Close() //nolint:errcheck,gocritic // It is only read, and must outlast the loop.
+			previews = append(previews, func() error { return c.judgePreview(ctx, file, text) })
+			continue
+		}
+		read, err := manifest.Read(file.Name(), text, c.optionsFor(file))
+		if file.Path == manifest.Stdin && err == nil && len(read) == 0 {
+			err = errors.New("standard input is empty: did the command before the pipe fail?")
+		}
+		documents, problems = append(documents, read...), append(problems, err, source.Close())
+	}
+	if err := errors.Join(problems...); err != nil {
+		return err
+	}
+
+	changes, err := c.changes(documents, old, known)
+	if err != nil {
+		return err
+	}
+	if len(changes)+len(previews) == 0 {
+		return fmt.Errorf("nothing to judge: %s holds no manifest, AdmissionReview or preview", c.Paths[0])
+	}
+	if err := c.judgeChanges(ctx, changes); err != nil {
+		return err
+	}
+	for _, judge := range previews {
+		if err := judge(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// isPulumis looks at the start of a file without using it up.
+func isPulumis(source *bufio.Reader) bool {
+	head, _ := source.Peek(preview.HeadBytes) // whoever reads on meets the same error
+	text, _ := io.ReadAll(manifest.Text(bytes.NewReader(head)))
+	return preview.Recognize(head) || preview.Recognize(text)
+}
+
+func (c *checker) optionsFor(file manifest.File) manifest.Options {
+	return manifest.Options{AllowUnknownFields: c.AllowUnknownFields, SkipOthers: !file.Named}
+}
+
+func (c *checker) readObjects(paths []string) ([]manifest.Document, error) {
+	var documents []manifest.Document
+	for file, err := range manifest.Walk(paths, manifest.Extensions...) {
+		if err != nil {
+			return nil, err
+		}
+		read, err := file.Read(c.optionsFor(file))
+		if err != nil {
+			return nil, err
+		}
+		documents = append(documents, read...)
+	}
+	return documents, nil
+}

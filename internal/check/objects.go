@@ -1,0 +1,101 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pulwark/pulwark/internal/api/v1alpha1"
+	"github.com/pulwark/pulwark/internal/engine"
+	"github.com/pulwark/pulwark/internal/manifest"
+	"github.com/pulwark/pulwark/internal/report"
+)
+
+func (c *checker) judgeChanges(ctx context.Context, changes []change) error {
+	verdicts, problems := make([]engine.Verdict, len(changes)), make([]error, len(changes))
+	var group errgroup.Group
+	if group.SetLimit(runtime.GOMAXPROCS(0)); c.Explain != nil {
+		group.SetLimit(1)
+	}
+	for i, change := range changes {
+		group.Go(func() error {
+			if verdicts[i], problems[i] = c.judge(ctx, change.request); problems[i] != nil {
+				problems[i] = change.source.Errorf(nil, "%v", problems[i])
+			}
+			return nil
+		})
+	}
+	if err := errors.Join(append(problems, group.Wait(), c.checkSettings(changes))...); err != nil {
+		return err
+	}
+
+	for i, change := range changes {
+		place := func(finding engine.Finding) report.Finding {
+			return report.Finding{Finding: finding, File: change.source.File, Line: change.source.LineOf(slices.Concat(change.within, finding.Field))}
+		}
+		for _, finding := range verdicts[i].Findings {
+			c.report.Findings = append(c.report.Findings, place(finding))
+		}
+		for _, finding := range verdicts[i].Excepted {
+			c.report.Excepted = append(c.report.Excepted, place(finding))
+		}
+	}
+	c.report.Checked += len(changes)
+	return nil
+}
+
+// judge does what the API server does: it mutates, then validates.
+func (c *checker) judge(ctx context.Context, request engine.Request) (engine.Verdict, error) {
+	ctx, explain := c.explaining(ctx, request.Operation+" "+request.Name().String())
+	mutation, err := c.engine.Mutate(ctx, request, c.facts)
+	if err != nil {
+		return engine.Verdict{}, err
+	}
+	verdict, err := c.engine.Validate(ctx, mutation.Request, c.facts)
+	verdict.Findings = append(mutation.Findings, verdict.Findings...)
+	return verdict, errors.Join(err, explain())
+}
+
+// checkSettings refuses the Policies and Exceptions among the changes that admission would refuse.
+func (c *checker) checkSettings(changes []change) error {
+	var (
+		problems []error
+		policies []engine.Source
+		sources  []manifest.Document
+	)
+	for _, change := range changes {
+		if change.request.Kind.Group != v1alpha1.GroupVersion.Group || change.request.Operation == engine.Delete {
+			continue
+		}
+		switch change.request.Kind.Kind {
+		case "Policy":
+			var policy v1alpha1.Policy
+			problems = append(problems, change.source.Decode(change.within, &policy))
+			policies, sources = append(policies, engine.Source{Name: policy.Name, Spec: policy.Spec}), append(sources, change.source)
+		case "Exception":
+			var exception v1alpha1.Exception
+			if err := change.source.Decode(change.within, &exception); err != nil {
+				problems = append(problems, err)
+			} else if err := exception.Spec.Validate(time.Now(), v1alpha1.DefaultMaxExceptionDuration); err != nil {
+				problems = append(problems, change.source.Errorf(nil, "%v", err))
+			}
+		}
+	}
+	if len(policies) > 0 {
+		others := slices.DeleteFunc(slices.Clone(c.Sources), func(source engine.Source) bool {
+			return slices.ContainsFunc(policies, func(policy engine.Source) bool { return policy.Name == source.Name })
+		})
+		_, mistakes, err := engine.LoadDespiteProblems(append(others, policies...))
+		problems = append(problems, err)
+		for i, mistake := range mistakes[len(others):] {
+			if mistake != nil {
+				problems = append(problems, sources[i].Errorf(nil, "%v", mistake))
+			}
+		}
+	}
+	return errors.Join(problems...)
+}

@@ -1,0 +1,100 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pulwark/pulwark/internal/engine"
+	"github.com/pulwark/pulwark/internal/manifest"
+	"github.com/pulwark/pulwark/internal/preview"
+	"github.com/pulwark/pulwark/internal/report"
+)
+
+// ReadState reads a stack's state from a file, or from standard input.
+func ReadState(path string) (*preview.State, error) {
+	file := manifest.File{Path: path}
+	source, err := file.Open()
+	if err != nil {
+		return nil, err
+	}
+	defer source.Close()
+	state, err := preview.ReadState(source)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file.Name(), err)
+	}
+	return state, nil
+}
+
+func (c *checker) readState(path string) (err error) {
+	c.state, err = ReadState(path)
+	return err
+}
+
+// judgePreview judges a whole update by the preview rules, and what it would write by the object rules.
+func (c *checker) judgePreview(ctx context.Context, file manifest.File, source io.Reader) error {
+	update, err := preview.Read(source, c.state)
+	if err != nil {
+		return fmt.Errorf("%s: %w", file.Name(), err)
+	}
+	writes := c.writes(update)
+
+	var (
+		steps, objects engine.Verdict
+		group          errgroup.Group
+	)
+	if c.Explain != nil {
+		group.SetLimit(1)
+	}
+	group.Go(func() (err error) {
+		steps, err = c.judgeSteps(ctx, file, update)
+		return err
+	})
+	group.Go(func() (err error) {
+		objects, err = c.judgeWrites(ctx, writes)
+		return err
+	})
+	if err := group.Wait(); err != nil {
+		return fmt.Errorf("%s: %w", file.Name(), err)
+	}
+
+	for _, verdict := range []engine.Verdict{steps, objects} {
+		for _, finding := range verdict.Findings {
+			c.report.Findings = append(c.report.Findings, report.Finding{Finding: finding, File: file.Name()})
+		}
+		for _, finding := range verdict.Excepted {
+			c.report.Excepted = append(c.report.Excepted, report.Finding{Finding: finding, File: file.Name()})
+		}
+	}
+	c.report.Checked += 1 + len(writes)
+	c.report.Losses = append(c.report.Losses, losses(update, steps)...)
+	if update.MayHideDeletes {
+		c.report.Notes = append(c.report.Notes, file.Name()+" deletes a resource before it replaces it, and then Pulumi does not "+
+			"show the delete of a dependent that the program dropped. To rule that out, preview with --show-replacement-steps or check with --state")
+	}
+	return nil
+}
+
+func (c *checker) judgeSteps(ctx context.Context, file manifest.File, update *preview.Preview) (engine.Verdict, error) {
+	resources := make(map[string]engine.Resource, len(update.Steps))
+	for _, step := range update.Steps {
+		if step.Old != nil && step.Old.Parent != "" { // a digest may show a component only as a parent
+			resources[string(step.Old.Parent)] = engine.Resource{}
+		}
+	}
+	for _, step := range update.Steps {
+		var live engine.Resource
+		if old := step.Old; old != nil && old.Object != nil {
+			live = engine.Resource{Kind: old.Object.GroupKind(), Namespace: old.Object.Namespace, Name: old.Object.Name}
+		}
+		resources[string(step.URN)] = live
+	}
+	ctx, explain := c.explaining(ctx, "the preview "+file.Name())
+	verdict, err := c.engine.ValidatePreview(ctx, engine.Preview{
+		Input: update.Input().Term(), Resources: resources, Disposable: c.Disposable, Allowed: c.Allow,
+	}, c.facts)
+	return verdict, errors.Join(err, explain())
+}

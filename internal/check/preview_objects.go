@@ -1,0 +1,117 @@
+package check
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pulwark/pulwark/internal/api/v1alpha1"
+	"github.com/pulwark/pulwark/internal/document"
+	"github.com/pulwark/pulwark/internal/engine"
+	"github.com/pulwark/pulwark/internal/preview"
+)
+
+// write is a Kubernetes object that an update would create or change.
+type write struct {
+	urn         string
+	object, old document.Object
+}
+
+// writes lists them, and fills the facts with the objects that the update leads to.
+func (c *checker) writes(update *preview.Preview) []write {
+	var writes []write
+	for _, step := range update.Steps {
+		object, old := step.Objects()
+		if !object.Exists() {
+			continue
+		}
+		if name := object.Get("metadata", "name"); name != nil && !preview.IsOpaque(name) {
+			c.addFact(object)
+		}
+		if step.Op == apitype.OpCreate || step.Op == apitype.OpReplace || step.Op == apitype.OpUpdate || len(step.Diffs) > 0 {
+			writes = append(writes, write{string(step.URN), object, old})
+		}
+	}
+	return writes
+}
+
+func (c *checker) judgeWrites(ctx context.Context, writes []write) (engine.Verdict, error) {
+	verdicts, workers := make([]engine.Verdict, len(writes)), runtime.GOMAXPROCS(0)
+	if c.Explain != nil {
+		workers = 1
+	}
+	var group errgroup.Group
+	for worker := range workers {
+		group.Go(func() (err error) {
+			for i := worker; i < len(writes); i += workers {
+				if verdicts[i], err = c.judgeWrite(ctx, writes[i]); err != nil {
+					return fmt.Errorf("%s: %w", writes[i].urn, err)
+				}
+			}
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return engine.Verdict{}, err
+	}
+
+	var findings, excepted []engine.Finding
+	for i, verdict := range verdicts {
+		for _, finding := range slices.Concat(verdict.Findings, verdict.Excepted) {
+			if finding.Subject = (v1alpha1.Subject{URN: writes[i].urn}); finding.ExceptedBy == "" {
+				findings = append(findings, finding)
+			} else {
+				excepted = append(excepted, finding)
+			}
+		}
+	}
+	verdict, err := c.engine.ExceptByURN(ctx, findings, c.Allow, c.facts)
+	verdict.Excepted = append(verdict.Excepted, excepted...)
+	return verdict, err
+}
+
+// judgeWrite keeps only the findings that do not rest on a secret or unknown value: those that
+// hold both with a placeholder for it and without it, and are about another field.
+func (c *checker) judgeWrite(ctx context.Context, w write) (engine.Verdict, error) {
+	verdict, err := c.judge(ctx, engine.NewRequest(w.object, w.old))
+	if err != nil || len(verdict.Findings) == 0 {
+		return verdict, err
+	}
+	object, opaque := preview.WithoutOpaque(w.object)
+	old, wasOpaque := preview.WithoutOpaque(w.old)
+	if opaque = append(opaque, wasOpaque...); len(opaque) == 0 {
+		return verdict, nil
+	}
+	bare, err := c.judge(ctx, engine.NewRequest(object, old))
+	verdict.Findings = slices.DeleteFunc(bare.Findings, func(finding engine.Finding) bool {
+		return isAbout(finding, opaque) || !slices.ContainsFunc(verdict.Findings, func(other engine.Finding) bool { return confirms(other, finding) })
+	})
+	return verdict, err
+}
+
+// isAbout takes a finding without a field to be about the object's body as a whole.
+func isAbout(finding engine.Finding, opaque []document.Path) bool {
+	return slices.ContainsFunc(opaque, func(path document.Path) bool {
+		if len(finding.Field) > 0 {
+			return finding.Field.Overlaps(path)
+		}
+		return !finding.Failed && len(path) == 1 && (path[0] == ast.String("spec") || path[0] == ast.String("metadata"))
+	})
+}
+
+// confirms reports whether a finding with placeholders bears out one without them. A rule that
+// a placeholder of the wrong type made fail contradicts nothing that has a field of its own.
+func confirms(marked, bare engine.Finding) bool {
+	if marked.Rule != bare.Rule {
+		return false
+	}
+	if marked.Failed {
+		return bare.Failed || len(bare.Field) > 0
+	}
+	return marked.Action == bare.Action && marked.Message == bare.Message && marked.Field.Keys().String() == bare.Field.Keys().String()
+}

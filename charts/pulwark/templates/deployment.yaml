@@ -74,13 +74,6 @@ spec:
             - --shutdown-delay={{ .Values.shutdownDelaySeconds }}s
             - --audit-interval={{ .Values.auditIntervalSeconds }}s
             - --max-exception-duration={{ .Values.maxExceptionDuration }}
-            {{- range $grant := .Values.read }}
-            {{- range $group := $grant.apiGroups }}
-            {{- range $grant.resources }}
-            - --read={{ list . $group | compact | join "." }}
-            {{- end }}
-            {{- end }}
-            {{- end }}
           {{- with dig "limits" "memory" "" (.Values.resources | default dict) }}
           env:
             - {name: GOMEMLIMIT, value: {{ include "pulwark.goMemLimit" . }}}

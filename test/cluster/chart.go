@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"testing"
 )
 
@@ -31,17 +32,27 @@ func (c *Cluster) Install(ctx context.Context, release Release) (*Webhook, error
 	return c.RunWebhook(ctx, ReleaseNamespace, cmp.Or(release.Replicas, 1))
 }
 
-// MustInstall is [Cluster.Install] for a test, which shows the webhook's logs if it fails.
+// MustInstall is [Cluster.Install] for a test, which shows the webhook's errors if it fails.
 func (c *Cluster) MustInstall(t testing.TB, release Release) *Webhook {
 	t.Helper()
 	webhook, err := c.Install(t.Context(), release)
 	Must(t, err)
+	webhook.showErrorsOnFailure(t)
+	return webhook
+}
+
+func (w *Webhook) showErrorsOnFailure(t testing.TB) {
 	t.Cleanup(func() {
-		if t.Failed() {
-			t.Log("The webhook's logs:\n" + webhook.Logs())
+		if !t.Failed() {
+			return
+		}
+		for line := range strings.Lines(w.Logs()) {
+			// A crash is not JSON.
+			if !strings.HasPrefix(line, "{") || strings.Contains(line, `"level":"ERROR"`) {
+				t.Log("webhook:", strings.TrimSpace(line))
+			}
 		}
 	})
-	return webhook
 }
 
 // Upgrade replaces the values of a release made by [Cluster.Install]. Running replicas see the new

@@ -26,6 +26,7 @@ func (s *Shared) Get(t testing.TB) (*Cluster, *Webhook) {
 		}
 	})
 	Must(t, s.err)
+	s.webhook.showErrorsOnFailure(t)
 	return s.cluster, s.webhook
 }
 

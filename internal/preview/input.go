@@ -46,16 +46,13 @@ func (b builder) step(s *Step) *ast.Term {
 	step = b.withFlag(step, "leftover", s.Leftover)
 
 	var latest *Resource
-	var state *ast.Term
 	if s.Old != nil {
-		latest, state = s.Old, b.resource(s.Old, s)
-		step = append(step, ast.Item(b.text("old"), state))
+		latest = s.Old
+		step = append(step, ast.Item(b.text("old"), ast.ObjectTerm(b.withLive(b.resource(s.Old), s)...)))
 	}
 	if s.New != nil {
-		if s.New != s.Old {
-			latest, state = s.New, b.resource(s.New, s)
-		}
-		step = append(step, ast.Item(b.text("new"), state))
+		latest = s.New
+		step = append(step, ast.Item(b.text("new"), ast.ObjectTerm(b.resource(s.New)...)))
 	}
 	if latest != nil {
 		step = b.withFlag(step, "custom", latest.Custom)
@@ -65,12 +62,8 @@ func (b builder) step(s *Step) *ast.Term {
 	return ast.ObjectTerm(step...)
 }
 
-func (b builder) resource(r *Resource, s *Step) *ast.Term {
+func (b builder) resource(r *Resource) fields {
 	state := append(make(fields, 0, 12), ast.Item(b.text("protect"), ast.InternedTerm(r.Protect)))
-	if r.URN != s.URN {
-		state = b.withText(state, "urn", string(r.URN))
-		state = b.withText(state, "type", string(r.URN.Type()))
-	}
 	provider := providerURN(r.Provider)
 	state = b.withText(state, "provider", provider)
 	state = b.withText(state, "providerId", strings.TrimPrefix(r.Provider[len(provider):], "::"))
@@ -79,13 +72,22 @@ func (b builder) resource(r *Resource, s *Step) *ast.Term {
 	if r.Inputs.Exists() {
 		state = append(state, ast.Item(b.text("inputs"), r.Inputs.Term()))
 	}
-	if r == s.Old && r.ID != "" {
-		state = append(state, ast.Item(b.text("id"), ast.StringTerm(r.ID)))
-		if r.Object != nil {
-			state = append(state, ast.Item(b.text("object"), b.object(r.Object)))
-		}
+	return state
+}
+
+// withLive adds what only a step's old resource has.
+func (b builder) withLive(state fields, s *Step) fields {
+	if s.Old.URN != s.URN {
+		state = b.withText(state, "urn", string(s.Old.URN))
+		state = b.withText(state, "type", string(s.Old.URN.Type()))
 	}
-	return ast.ObjectTerm(state...)
+	if s.Old.ID != "" {
+		state = append(state, ast.Item(b.text("id"), ast.StringTerm(s.Old.ID)))
+	}
+	if s.Old.Object != nil {
+		state = append(state, ast.Item(b.text("object"), b.object(s.Old.Object)))
+	}
+	return state
 }
 
 func (b builder) object(o *Object) *ast.Term {

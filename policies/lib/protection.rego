@@ -76,7 +76,7 @@ _gives_up(stack) if {
 
 _gives_up(stack) if {
 	_labelled_disposable(stack)
-	not protect_label(stack) == "true"
+	protect_label(stack) != "true"
 	not in_protected_namespace(stack)
 }
 

@@ -2,7 +2,7 @@ package pulwark.lib
 
 # What an audit shows of a stored object, beside its findings.
 standing["level"] := level(subject) if {
-	not protect_label(subject) == "false"
+	protect_label(subject) != "false"
 }
 
 standing["level"] := "protected" if {

@@ -43,7 +43,7 @@ _deployed if {
 
 _only_previewed if {
 	lib.previews_only(_old)
-	not _old.status.lastUpdate.type in {"up", "refresh"}
+	not lib.text_at(_old, ["status", "lastUpdate", "type"]) in {"up", "refresh"}
 }
 
 _changes contains {"what": "stack", "path": ["spec", "stack"], "from": from, "to": to} if {

@@ -21,7 +21,7 @@ deny contains {
 
 deny contains _lifted(_field) if {
 	input.review.oldObject.metadata.labels["pulwark.dev/protect"] == "true"
-	not lib.protect_label(input.review.object) == "true"
+	lib.protect_label(input.review.object) != "true"
 	not lib.subject.kind in {"Endpoints", "EndpointSlice"} # they follow their Service
 }
 

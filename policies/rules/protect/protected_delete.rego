@@ -41,7 +41,7 @@ _loss := concat(" ", ["the data in its claims", lib.summary(_claims)]) if {
 
 _keep := "delete it with --cascade=orphan" if {
 	count(_claims) > 0
-	not lib.protect_label(lib.subject) == "true"
+	lib.protect_label(lib.subject) != "true"
 } else := "undo the change that deletes or replaces it, or have Pulumi forget it with retainOnDelete" if {
 	lib.managed(lib.subject)
 } else := "leave it in place"

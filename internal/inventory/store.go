@@ -18,6 +18,8 @@ type Store struct {
 	mutex      sync.RWMutex
 	namespaces map[string]map[string]*Entry
 	indexes    map[string]*filing
+	// sorted holds each namespace's entries by name, from a search by prefix until the next write.
+	sorted map[string][]*Entry
 }
 
 // Entry is an object as a Store keeps it.
@@ -74,6 +76,7 @@ func (s *Store) Delete(namespace, name string) {
 }
 
 func (s *Store) remove(namespace, name string) {
+	delete(s.sorted, namespace)
 	entry := s.namespaces[namespace][name]
 	if entry == nil {
 		return
@@ -134,6 +137,9 @@ func (s *Store) candidates(query Query) ([]*Entry, error) {
 	if query.Index != nil {
 		return s.lookUp(query.Index, query.Key)
 	}
+	if query.Prefix != "" && query.Name == "" && query.Namespace != "" {
+		return s.startingWith(query.Namespace, query.Prefix), nil
+	}
 	s.mutex.RLock()
 	defer s.mutex.RUnlock()
 	var entries []*Entry
@@ -150,6 +156,25 @@ func (s *Store) candidates(query Query) ([]*Entry, error) {
 		}
 	}
 	return entries, nil
+}
+
+func (s *Store) startingWith(namespace, prefix string) []*Entry {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	entries, ok := s.sorted[namespace]
+	if !ok && s.namespaces[namespace] != nil {
+		entries = slices.SortedFunc(maps.Values(s.namespaces[namespace]), func(a, b *Entry) int { return cmp.Compare(a.Name, b.Name) })
+		if s.sorted == nil {
+			s.sorted = map[string][]*Entry{}
+		}
+		s.sorted[namespace] = entries
+	}
+	first, _ := slices.BinarySearchFunc(entries, prefix, func(entry *Entry, name string) int { return cmp.Compare(entry.Name, name) })
+	end := first
+	for end < len(entries) && strings.HasPrefix(entries[end].Name, prefix) {
+		end++
+	}
+	return slices.Clone(entries[first:end])
 }
 
 func (s *Store) lookUp(index *Index, key string) ([]*Entry, error) {

@@ -23,7 +23,9 @@ const (
 var errDenied = errors.New("denied")
 
 func main() {
+	release := roomForGarbage(24 << 20)
 	err := newRootCommand().ExecuteContext(context.Background())
+	release()
 	if errors.Is(err, errDenied) {
 		os.Exit(exitDenied)
 	} else if err != nil {
@@ -48,7 +50,9 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(
 		newServeCommand(),
 		newCheckCommand(),
+		newAuditCommand(),
 		newAllowCommand(),
+		newProtectCommand(),
 		newRulesCommand(),
 		newNewCommand(),
 		newTestCommand(),

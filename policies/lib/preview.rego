@@ -34,8 +34,6 @@ type_of(urn) := regex.replace(split(urn, "::")[2], `^.*\$`, "")
 
 name_of(urn) := concat("::", array.slice(split(urn, "::"), 3, count(urn)))
 
-is_provider(step) if startswith(step.type, "pulumi:providers:")
-
 # title names a resource for people: a Kubernetes object as kubectl knows it, any other as the program does.
 title(step) := sprintf("%s %s/%s", [live.kind, live.namespace, live.name]) if {
 	live := step.old.object

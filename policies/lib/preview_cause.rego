@@ -6,29 +6,34 @@ cause(step) := _delete_cause(step) if step.op == "delete"
 
 cause(step) := _replace_cause(step) if step.op == "replace"
 
-# by_cause splits steps into the lists that make one finding each. A few steps are clearer
-# apart; many with one cause are clearer together.
-by_cause(steps) := [batch |
-	# Steps that agree in all that a cause is made of need theirs worked out only once.
-	alike := grouped([[signature, step] |
-		some step in steps
-		signature := [
-			step.type, step.replaceReasons, step.diffs, object.get(_renamed, [step.urn, "urn"], ""),
-			object.get(step, "parent", ""), object.get(step, "imports", false), object.get(step, "leftover", false),
-			object.get(step.old, "providerId", ""), object.get(step, ["new", "providerId"], step.op),
-			object.get(step, "provider", ""),
-		]
-	])
-	some lists in grouped([[_cause_key(same[0]), same] | some same in alike])
-	some batch in batches(array.flatten(lists))
-]
+# by_cause splits steps into the lists that make one finding each. An excepted step is a list of
+# its own: the report shows it as let through, and it hides no other.
+by_cause(steps) := array.concat(
+	[[step] | count(input.excepted) > 0; some step in steps; step.urn in input.excepted],
+	[batch |
+		some lists in grouped([[_cause_key(alike[0]), alike] | some alike in _alike(steps)])
+		some batch in batches(array.flatten(lists))
+	],
+)
+
+# Steps that agree in all that a cause is made of need theirs worked out only once.
+_alike(steps) := grouped([[signature, step] |
+	some step in steps
+	not step.urn in input.excepted
+	signature := [
+		object.filter(step, {"op", "type", "parent", "provider", "replaceReasons", "diffs", "imports", "leftover"}),
+		object.get(step, ["old", "providerId"], ""),
+		object.get(step, ["new", "providerId"], ""),
+		object.get(_renamed, [step.urn, "urn"], ""),
+	]
+])
 
 _cause_key(step) := [fate(step), reason.why] if {
 	reason := cause(step)
 	reason.shared
 } else := [step.type, cause(step).why]
 
-# batches keeps many steps together and splits a few.
+# batches keeps many steps together and splits a few, which are clearer apart.
 batches(steps) := [steps] if count(steps) > 3
 
 batches(steps) := [[step] | some step in steps] if count(steps) <= 3

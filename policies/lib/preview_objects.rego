@@ -1,23 +1,25 @@
 package pulwark.lib.preview
 
-# label is the value of pulwark.dev/protect before the update: on a Kubernetes object, or among a
-# cloud resource's tags.
-label(step) := step.old.object.labels["pulwark.dev/protect"]
+# labelled gives the URNs of those steps that had a value of pulwark.dev/protect before the update:
+# on a Kubernetes object, or among a cloud resource's tags.
+labelled(steps, value) := on_objects | in_tags if {
+	on_objects := {step.urn | some step in steps; step.old.object.labels["pulwark.dev/protect"] == value}
+	in_tags := {step.urn | some step in steps; step.old.inputs.tags["pulwark.dev/protect"] == value}
+}
 
-label(step) := step.old.inputs.tags["pulwark.dev/protect"] if not step.old.object
-
-# in_namespace_labelled holds where the preview has the step's Namespace, with this value of the label.
-in_namespace_labelled(step, value) if {
+# in_namespaces_labelled keeps the steps whose Namespace the preview has, with a value of the label.
+in_namespaces_labelled(steps, value) := [step |
 	count(_labelled_namespaces) > 0
+	some step in steps
 	some namespace in _labelled_namespaces[[_namespace_of(step), value]]
 	not _in_another_cluster(step, namespace)
-}
+]
 
 _namespace_of(step) := step.old.object.namespace
 
 _namespace_of(step) := step.old.inputs.namespace if step.type == "kubernetes:helm.sh/v3:Release"
 
-_labelled_namespaces := grouped([[[step.old.object.name, label(step)], step] |
+_labelled_namespaces := grouped([[[step.old.object.name, step.old.object.labels["pulwark.dev/protect"]], step] |
 	some step in _holders
 	step.old.object.kind == "Namespace"
 ])
@@ -50,8 +52,8 @@ _holders := [step |
 
 # The Namespaces and CRDs that the update destroys.
 destroyed_holders := [step |
-	some step in destroyed
-	step.type in _holder_types
+	some step in _holders
+	step.destroys
 ]
 
 _holds(step) := step.old.object.name if step.old.object.kind == "Namespace"
@@ -74,51 +76,3 @@ _contents := grouped(array.concat(
 		kind in _doomed
 	],
 ))
-
-# holds names what a step's old resource keeps, such as "database", if losing it loses data.
-holds(step) := data.pulwark.data.stateful_types[token] if {
-	token := _unversioned[object.get(step.old, "type", step.type)]
-	not _member_of_cluster(step, token)
-}
-
-holds(step) := "stack" if {
-	is_stack(step)
-	step.old.inputs.spec.destroyOnFinalize == true
-	not step.old.inputs.spec.preview == true
-}
-
-holds(step) := "set of claims" if {
-	step.old.object.kind == "StatefulSet"
-	step.old.object.group == "apps"
-	step.old.inputs.spec.volumeClaimTemplates[0]
-	_loses_claims(step)
-}
-
-is_stack(step) if {
-	step.old.object.kind == "Stack"
-	step.old.object.group == "pulumi.com"
-}
-
-# Azure Native may put an API version in a type's module: storage/v20230101.
-_unversioned := {token: regex.replace(token, `^(azure-native:[^/:]+)/v\d{8}[a-z]*:`, "$1:") |
-	some token in {object.get(step.old, "type", step.type) | some step in destroyed}
-}
-
-# An Aurora instance keeps its data in its cluster.
-_member_of_cluster(step, "aws-native:rds:DbInstance") if step.old.inputs.dbClusterIdentifier
-
-_loses_claims(step) if {
-	step.old.inputs.spec.persistentVolumeClaimRetentionPolicy.whenDeleted == "Delete"
-	not _orphans(step)
-}
-
-# Under another name a StatefulSet starts on empty volumes, and an automatic name never comes back.
-_loses_claims(step) if step.old.inputs.metadata.annotations["pulumi.com/autonamed"] == "true"
-
-_loses_claims(step) if {
-	some key in ["name", "namespace"]
-	value := step.new.inputs.metadata[key]
-	not value in {step.old.object[key], "[unknown]", "[secret]"}
-}
-
-_orphans(step) if step.old.inputs.metadata.annotations["pulumi.com/deletionPropagationPolicy"] in {"orphan", "Orphan"}

@@ -10,7 +10,7 @@ urn(token, name) := sprintf("urn:pulumi:prod::shop::%s::%s", [token, name])
 
 provider(name) := urn("pulumi:providers:aws", name)
 
-step(op, token, name, more) := object.union(object.union(base, _states(op)), more) if {
+step(op, token, name, more) := object.union_n([base, _states(op), more]) if {
 	base := {
 		"op": op, "urn": urn(token, name), "type": regex.replace(token, `.*\$`, ""), "name": name,
 		"parent": root, "provider": provider("default"), "custom": true,
@@ -57,7 +57,8 @@ _why(steps) := cause.why if {
 _undeclared := "the program no longer declares it"
 
 test_a_replace_names_what_forces_it if {
-	_why([bucket("replace", "logs", {"replaceReasons": ["region"], "diffs": ["region", "tags"]})]) == "a change to region forces it"
+	moved := {"replaceReasons": ["region"], "diffs": ["region", "tags"]}
+	_why([bucket("replace", "logs", moved)]) == "a change to region forces it"
 	_why([bucket("replace", "logs", {"diffs": ["tags"]})]) == "a change to tags forces it"
 	_why([bucket("replace", "logs", {"replaceReasons": ["id"]})]) == "--replace or a taint forces it"
 	_why([bucket("replace", "logs", {"imports": true})]) == "its import option names another resource"

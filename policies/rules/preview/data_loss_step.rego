@@ -15,35 +15,16 @@ package pulwark.rules.preview.data_loss_step
 
 import data.pulwark.lib.preview
 
-deny contains _finding(steps) if {
-	some steps in preview.by_cause([step |
-		some step in _losses
-		not step.urn in input.excepted
-	])
-}
-
-# An excepted resource gets a finding of its own, so that the report shows what was let through.
-deny contains _finding([step]) if {
-	some step in _losses
-	step.urn in input.excepted
-}
+deny contains _finding(steps) if some steps in preview.by_cause(_losses)
 
 _losses := [step |
 	not input.settings.disposable
-	some step in preview.destroyed
-	_holds(step)
-	not _disposable(step)
+	steps := preview.holding_data(preview.destroyed, input.parameters.types)
+	by_namespace := {other.urn | some other in preview.in_namespaces_labelled(steps, "false")}
+	disposable := preview.labelled(steps, "false") | by_namespace
+	some step in steps
+	not step.urn in disposable
 ]
-
-_holds(step) := preview.holds(step) if {
-	preview.holds(step)
-} else := "resource" if {
-	object.get(step.old, "type", step.type) in input.parameters.types
-}
-
-_disposable(step) if preview.label(step) == "false"
-
-_disposable(step) if preview.in_namespace_labelled(step, "false")
 
 _finding(steps) := {
 	"subject": steps[0].urn,
@@ -68,7 +49,9 @@ _with(step) := sprintf("%s, such as %s", [_consequence(step), preview.titles(tak
 	taken != []
 } else := _consequence(step)
 
-_consequence(step) := object.get(_consequences, _holds(step), sprintf("losing what the %s holds", [_holds(step)]))
+_consequence(step) := object.get(_consequences, kind, sprintf("losing what the %s holds", [kind])) if {
+	kind := preview.holds(step)
+}
 
 _consequences := {
 	"namespace": "with everything in it",

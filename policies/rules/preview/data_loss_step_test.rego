@@ -56,10 +56,12 @@ test_a_parameter_adds_types if {
 }
 
 test_only_an_armed_stack_holds_data if {
-	loses(t.kube("delete", "pulumi.com", "Stack", "api", inputs({"spec": {"destroyOnFinalize": true}})))
-	not loses(t.kube("delete", "pulumi.com", "Stack", "api", inputs({"spec": {"destroyOnFinalize": true, "preview": true}})))
-	not loses(t.kube("delete", "pulumi.com", "Stack", "api", inputs({"spec": {}})))
+	loses(stack({"destroyOnFinalize": true}))
+	not loses(stack({"destroyOnFinalize": true, "preview": true}))
+	not loses(stack({}))
 }
+
+stack(spec) := t.kube("delete", "pulumi.com", "Stack", "api", inputs({"spec": spec}))
 
 stateful_set(op, old, new) := t.kube(op, "apps", "StatefulSet", "db", {
 	"old": {"inputs": object.union({"spec": {"volumeClaimTemplates": [{}]}}, old)},
@@ -101,7 +103,7 @@ test_a_namespace_says_what_it_takes if {
 test_many_with_one_cause_make_one_finding_that_an_exception_cannot_hide if {
 	steps := [t.bucket("delete", name, {}) | some name in ["a", "b", "c", "d", "e", "f", "g"]]
 	count(messages(array.slice(steps, 0, 3))) == 3
-	some message in messages(steps)
+	[message] := sort(messages(steps))
 	startswith(message, "7 resources that hold data would be deleted (aws:s3/bucket:Bucket a, ")
 	contains(message, "e and 2 more)")
 

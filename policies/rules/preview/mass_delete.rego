@@ -20,12 +20,6 @@ deny contains _emptied_finding(urn, lost) if {
 	_likely(urn)
 }
 
-warn contains _emptied_finding(urn, lost) if {
-	some urn, lost in _emptied
-	not _likely(urn)
-	count(_gone[urn]) >= 2
-}
-
 deny contains finding if {
 	count(_deleted) > input.parameters.max
 	reported := graph.reachable(_family, {urn | some urn, _ in _emptied; _likely(urn)} | _allowed)
@@ -43,6 +37,12 @@ deny contains finding if {
 	}
 }
 
+warn contains _emptied_finding(urn, lost) if {
+	some urn, lost in _emptied
+	not _likely(urn)
+	count(_gone[urn]) >= 2
+}
+
 _deleted := [] if {
 	input.settings.disposable
 } else := preview.deleted
@@ -50,7 +50,7 @@ _deleted := [] if {
 _resources(steps) := [step |
 	some step in steps
 	step.custom
-	not preview.is_provider(step)
+	not startswith(step.type, "pulumi:providers:")
 ]
 
 # The URNs of each parent's deleted children.
@@ -72,18 +72,14 @@ _emptied := {urn: lost |
 	_is_staying_component(urn)
 	not urn in _keeps_a_child
 	count(object.get(_newcomers, urn, [])) < count(children)
-	lost := _resources([preview.by_urn[child] |
-		some child in graph.reachable(_family, children)
-		not _covered(urn, child)
-	])
+	lost := _resources([preview.by_urn[child] | some child in (graph.reachable(_family, children) - _covered(urn))])
 	lost != []
 }
 
 # An allowed component keeps its finding, which the report shows as let through.
-_covered(urn, child) if {
-	child in _allowed
-	not urn in input.excepted
-}
+_covered(urn) := set() if {
+	urn in input.excepted
+} else := _allowed
 
 _keeps_a_child := {step.parent |
 	some step in input.preview.steps
@@ -92,8 +88,8 @@ _keeps_a_child := {step.parent |
 
 _newcomers := preview.grouped([[step.parent, step.urn] |
 	some step in input.preview.steps
-	step.op in {"create", "import"}
 	_gone[step.parent]
+	step.op in {"create", "import"}
 ])
 
 _is_staying_component(urn) if {
@@ -120,7 +116,7 @@ _is_custom_type(token) if split(token, ":")[0] in (_provider_packages - {"kubern
 
 _provider_packages := {split(token, ":")[0] |
 	some tokens in [
-		object.keys(data.pulwark.data.stateful_types),
+		object.keys(preview.stateful_types),
 		{step.type | some step in input.preview.steps; step.custom},
 	]
 	some token in tokens
@@ -147,16 +143,16 @@ _emptied_finding(urn, lost) := {
 		preview.counted(count(lost), "resource"),
 		preview.titles(lost),
 	]),
-	"fix": _fix(concat("", ["To lose nothing, find out why it makes none, as a chart may with wrong values", _settle]), urn),
+	"fix": _fix(sprintf("To lose nothing, find out why it makes none, as a chart may with wrong values%s", [_hint]), urn),
 }
 
 _how_many := "all its children go" if _unseen <= 0
 
 _how_many := "all its children that the preview shows go" if _unseen > 0
 
-_settle := "" if _unseen <= 0
+_hint := "" if _unseen <= 0
 
-_settle := "; if some stay unchanged, check with --state to show it" if _unseen > 0
+_hint := "; if some stay unchanged, check with --state to show it" if _unseen > 0
 
 # The one deleted resource from which all these descend, or else the stack.
 _origin(steps) := urn if {

@@ -23,7 +23,10 @@ hiding(n) := {"preview": {"unlisted": n}}
 test_a_component_that_loses_all_its_children_is_denied if {
 	rule.deny == {{
 		"subject": app.urn,
-		"msg": "acme:index:App api stays, but all its children go: 1 resource would be deleted (aws:sqs/queue:Queue delete-1)",
+		"msg": concat("", [
+			"acme:index:App api stays, but all its children go: ",
+			"1 resource would be deleted (aws:sqs/queue:Queue delete-1)",
+		]),
 		"fix": concat("", [
 			"To lose nothing, find out why it makes none, as a chart may with wrong values. ",
 			"To DESTROY them, check again with --allow '", app.urn, "'",

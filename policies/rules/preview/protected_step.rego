@@ -12,31 +12,17 @@ package pulwark.rules.preview.protected_step
 
 import data.pulwark.lib.preview
 
-deny contains finding if {
-	some steps in preview.by_cause([step |
-		some step in preview.destroyed
-		_protected(step)
-		not step.urn in input.excepted
-	])
-	finding := _finding(steps, sprintf("%s would be %s", [_named(steps), preview.fate(steps[0])]))
-}
-
-# An excepted resource gets a finding of its own, so that the report shows what was let through.
-deny contains _finding([step], sprintf("%s would be %s", [_named([step]), preview.fate(step)])) if {
-	some urn in input.excepted
-	step := preview.by_urn[urn]
-	step.destroys
-	_protected(step)
+deny contains _finding(steps, sprintf("%s would be %s", [_named(steps), preview.fate(steps[0])])) if {
+	some steps in preview.by_cause(_protected(preview.destroyed))
 }
 
 deny contains finding if {
 	some holder in preview.destroyed_holders
-	inside := [step |
+	inside := _protected([step |
 		some step in preview.taken_with(holder)
 		not step.destroys
-		_protected(step)
 		not step.urn in input.excepted
-	]
+	])
 	inside != []
 	finding := _finding([holder], sprintf(
 		"%s would be %s and take %s with it",
@@ -46,8 +32,9 @@ deny contains finding if {
 
 warn contains finding if {
 	some steps in preview.batches([step |
+		count(_unprotected) > 0
 		some step in input.preview.steps
-		_unprotected(step)
+		step.urn in _unprotected
 		not step.destroys
 		not step.urn in input.excepted
 	])
@@ -70,25 +57,27 @@ _named([step]) := sprintf("the protected %s", [preview.title(step)])
 
 _named(steps) := sprintf("%d protected resources (%s)", [count(steps), preview.titles(steps)]) if count(steps) > 1
 
-_protected(step) if step.old.protect
+_protected(steps) := [step |
+	nearby := preview.in_namespaces_labelled(steps, "true")
+	urns := union({
+		{other.urn | some other in steps; other.old.protect},
+		preview.labelled(steps, "true"),
+		{other.urn | some other in preview.holding_data(nearby, [])},
+		{other.urn | some other in nearby; preview.is_stack(other)},
+	})
+	count(urns) > 0
+	some step in steps
+	step.urn in urns
+]
 
-_protected(step) if preview.label(step) == "true"
-
-_protected(step) if {
-	preview.in_namespace_labelled(step, "true")
-	_covered_by_namespace(step)
-}
-
-_covered_by_namespace(step) if preview.holds(step)
-
-_covered_by_namespace(step) if preview.is_stack(step)
-
-_unprotected(step) if {
+_unprotected contains step.urn if {
+	some step in input.preview.steps
 	step.old.protect
 	step.new.protect == false
 }
 
-_unprotected(step) if {
+_unprotected contains step.urn if {
+	some step in input.preview.steps
 	step.old.inputs.metadata.labels["pulwark.dev/protect"] == "true"
 	is_object(step.new.inputs.metadata)
 	labels := object.get(step.new.inputs.metadata, "labels", {})

@@ -14,10 +14,10 @@ warned(steps) := subjects if {
 orders := t.claim("same", "orders", t.protected)
 
 test_unprotecting_and_replacing_at_once_is_denied if {
-	step := t.claim("replace", "orders", {"old": {"protect": true}, "replaceReasons": ["spec.storageClassName"]})
+	step := t.claim("replace", "orders", {"old": {"protect": true}, "replaceReasons": ["spec.volumeName"]})
 	rule.deny == {{
 		"subject": step.urn,
-		"msg": "the protected PersistentVolumeClaim shop/orders would be replaced: a change to spec.storageClassName forces it",
+		"msg": "the protected PersistentVolumeClaim shop/orders would be replaced: a change to spec.volumeName forces it",
 		"fix": concat("", [
 			"To lose nothing, undo that change, or list the property in the option ignoreChanges. ",
 			"To DESTROY it, check again with --allow '", step.urn, "'",
@@ -49,9 +49,9 @@ test_a_protected_namespace_covers_its_stacks_and_what_holds_data if {
 
 test_a_namespace_may_not_take_a_protected_object_with_it if {
 	namespace := t.namespace("delete", {})
-	some finding in rule.deny with input as t.given([namespace, orders])
+	[finding] := sort(rule.deny) with input as t.given([namespace, orders])
 	finding.subject == namespace.urn
-	startswith(finding.msg, "Namespace shop would be deleted and take the protected PersistentVolumeClaim shop/orders with it")
+	startswith(finding.msg, "Namespace shop would be deleted and take the protected PersistentVolumeClaim shop/orders")
 
 	denied([namespace, t.claim("same", "orders", {})]) == set()
 	denied([namespace, object.union(orders, {"old": {"object": {"namespace": "other"}}})]) == set()
@@ -68,8 +68,8 @@ test_a_namespace_of_the_same_name_in_another_cluster_takes_nothing if {
 }
 
 test_a_crd_may_not_take_a_protected_instance_with_it if {
-	spec := {"group": "acme.io", "names": {"kind": "Ledger"}}
-	crd := t.kube("delete", "apiextensions.k8s.io", "CustomResourceDefinition", "ledgers", {"old": {"inputs": {"spec": spec}}})
+	defines := {"old": {"inputs": {"spec": {"group": "acme.io", "names": {"kind": "Ledger"}}}}}
+	crd := t.kube("delete", "apiextensions.k8s.io", "CustomResourceDefinition", "ledgers", defines)
 	denied([crd, t.kube("same", "acme.io", "Ledger", "main", t.protected)]) == {crd.urn}
 	denied([crd, t.kube("same", "other.io", "Ledger", "main", t.protected)]) == set()
 }
@@ -86,7 +86,8 @@ test_many_with_one_cause_make_one_finding_that_an_exception_cannot_hide if {
 }
 
 test_a_disposable_stack_is_still_protected if {
-	count(rule.deny) == 1 with input as t.given_and([t.queue("delete", "a", t.protected)], {"settings": {"disposable": true}})
+	jobs := t.queue("delete", "jobs", t.protected)
+	count(rule.deny) == 1 with input as t.given_and([jobs], {"settings": {"disposable": true}})
 }
 
 test_unprotecting_alone_warns if {

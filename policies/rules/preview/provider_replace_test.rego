@@ -5,7 +5,10 @@ import data.pulwark.rules.preview.provider_replace as rule
 
 moved(name) := t.queue("replace", name, {"replaceReasons": ["provider"], "new": {"providerId": "2"}})
 
-region := object.remove(t.step("replace", "pulumi:providers:aws", "default", {"replaceReasons": ["region"]}), ["provider"])
+region := object.remove(
+	t.step("replace", "pulumi:providers:aws", "default", {"replaceReasons": ["region"]}),
+	["provider"],
+)
 
 test_all_that_a_provider_change_replaces_makes_one_finding if {
 	rule.deny == {{

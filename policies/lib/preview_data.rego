@@ -1,0 +1,67 @@
+package pulwark.lib.preview
+
+# holding_data keeps the steps whose old resource holds data, or is of one of more_types. It looks
+# each type up once, and at a resource only where its settings decide.
+holding_data(steps, more_types) := array.concat(by_type, by_settings) if {
+	types := {step.type | some step in steps} | {step.old.type | some step in steps}
+	on_list := {token | some token in types; _listed_as(token)} - object.keys(_by_settings)
+	always := on_list | {token | some token in more_types}
+	by_type := [step | some step in steps; object.get(step.old, "type", step.type) in always]
+	by_settings := [step |
+		some token in ((object.keys(_by_settings) & types) - always)
+		some step in steps
+		step.type == token
+		_holds_data(step, _by_settings[token])
+	]
+}
+
+# holds names what such a resource keeps, such as "database".
+holds(step) := _by_settings[step.type] if {
+	_by_settings[step.type]
+} else := kind if {
+	kind := _listed_as(object.get(step.old, "type", step.type))
+} else := "resource"
+
+is_stack(step) if _by_settings[step.type] == "stack"
+
+# Azure Native may put an API version in a type's module: storage/v20230101.
+_listed_as(token) := stateful_types[regex.replace(token, `^(azure-native:[^/:]+)/v\d{8}[a-z]*:`, "$1:")]
+
+# regal ignore:unresolved-reference
+stateful_types := data.pulwark.data.stateful_types
+
+_by_settings := {
+	"aws-native:rds:DbInstance": "database",
+	"kubernetes:apps/v1:StatefulSet": "set of claims",
+	"kubernetes:pulumi.com/v1:Stack": "stack",
+	"kubernetes:pulumi.com/v1alpha1:Stack": "stack",
+}
+
+# An Aurora instance keeps its data in its cluster.
+_holds_data(step, "database") if not step.old.inputs.dbClusterIdentifier
+
+_holds_data(step, "stack") if {
+	step.old.inputs.spec.destroyOnFinalize == true
+	not step.old.inputs.spec.preview == true
+}
+
+_holds_data(step, "set of claims") if {
+	step.old.inputs.spec.volumeClaimTemplates[0]
+	_loses_claims(step)
+}
+
+_loses_claims(step) if {
+	step.old.inputs.spec.persistentVolumeClaimRetentionPolicy.whenDeleted == "Delete"
+	not _orphans(step)
+}
+
+# Under another name a StatefulSet starts on empty volumes, and an automatic name never comes back.
+_loses_claims(step) if step.old.inputs.metadata.annotations["pulumi.com/autonamed"] == "true"
+
+_loses_claims(step) if {
+	some key in ["name", "namespace"]
+	value := step.new.inputs.metadata[key]
+	not value in {step.old.object[key], "[unknown]", "[secret]"}
+}
+
+_orphans(step) if step.old.inputs.metadata.annotations["pulumi.com/deletionPropagationPolicy"] in {"orphan", "Orphan"}

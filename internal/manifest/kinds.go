@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	appsv1 "k8s.io/api/apps/v1"
@@ -78,8 +79,13 @@ func (d Document) identify(allowUnknown bool) (*knownKind, error) {
 	}
 	name, apiVersion := d.Object.Text("kind"), d.Object.Text("apiVersion")
 	written, err := schema.ParseGroupVersion(apiVersion)
-	if err != nil {
+	switch {
+	case err != nil || !nameLike(apiVersion, "-./"):
 		return nil, d.Errorf(Field("apiVersion"), "apiVersion %q is not GROUP/VERSION", apiVersion)
+	case !nameLike(name, "-"):
+		return nil, d.Errorf(Field("kind"), "kind %+q can hold only ASCII letters, digits and hyphens", name)
+	case d.Object.Get("items") != nil:
+		return nil, d.Errorf(Field("items"), "kubectl would apply the items of this %s in its place: did you mean kind \"List\"?", name)
 	}
 	for i, kind := range knownKinds {
 		if name != kind.name || written.Group != kind.group {
@@ -105,6 +111,12 @@ func (d Document) identify(allowUnknown bool) (*knownKind, error) {
 		return nil, d.Errorf(Field("kind"), "unknown kind %q in %q%s", name, apiVersion, hint)
 	}
 	return nil, nil
+}
+
+func nameLike(text, punctuation string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool {
+		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(punctuation, r)
+	})
 }
 
 func (d Document) missing(key string) error {

@@ -9,6 +9,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 
 	"github.com/pulwark/pulwark/internal/document"
+	"github.com/pulwark/pulwark/internal/limits"
 )
 
 // locator finds where the parts of a value were written.
@@ -85,6 +86,10 @@ func (r *reader) list(text []byte, line int, lines locator, around enclosure) bo
 }
 
 func (r *reader) object(text []byte, line int, lines locator, around enclosure) {
+	if len(text) > maxDocumentBytes {
+		r.fail(line, limits.TooLarge("the object", maxDocumentBytes))
+		return
+	}
 	object, err := document.DecodeObject(text)
 	if err != nil {
 		r.fail(line, err)
@@ -111,7 +116,7 @@ func meantAsObject(object document.Object) bool {
 	count := 0
 	object.Each(func(key string, _ *ast.Term) {
 		switch strings.ToLower(key) {
-		case "apiversion", "kind", "metadata", "spec":
+		case "apiversion", "kind", "metadata", "spec", "items":
 			count++
 		}
 	})

@@ -57,8 +57,13 @@ func Text(source io.Reader) io.Reader {
 	return transform.NewReader(source, unicode.BOMOverride(transform.Nop))
 }
 
-// maxProblems keeps the error of a thoroughly broken file readable.
-const maxProblems = 20
+const (
+	// maxProblems keeps the error of a thoroughly broken file readable.
+	maxProblems = 20
+	// A YAML document, or an object in JSON, is in memory several times over while it is read.
+	maxDocumentBytes = limits.FileBytes / 4
+	maxNodes         = limits.Values * 3 / 2
+)
 
 // Read returns the objects in source, with Lists replaced by their items. Errors call it file.
 func Read(file string, source io.Reader, options Options) ([]Document, error) {
@@ -124,7 +129,7 @@ func errorAt(file string, line int, err error) error { return fmt.Errorf("%s:%d:
 var (
 	newline = []byte("\n")
 	// A brace that no quote follows opens YAML's flow style, or a template.
-	jsonStart    = regexp.MustCompile(`\A\s*(\[\s*)?\{\s*["}]`)
+	jsonStart    = regexp.MustCompile(`\A\s*(\[\s*)?\{\s*["}/]`)
 	badSeparator = regexp.MustCompile(`(?m)^---[^\S\n]*[^\s#]`)
 )
 
@@ -133,25 +138,34 @@ func (r *reader) stream(text []byte) {
 	if !bytes.HasSuffix(text, newline) {
 		text = append(text, '\n') // YAMLReader loses an open last line that just fills its buffer
 	}
+	if !bytes.HasPrefix(text, []byte("---")) && !bytes.Contains(text, []byte("\n---")) {
+		r.part(text, 1) // YAMLReader would copy it twice
+		return
+	}
 	parts := yaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text)))
 	for line := 1; !r.gaveUp(); {
 		part, err := parts.Read()
-		switch {
-		case errors.Is(err, io.EOF):
+		if errors.Is(err, io.EOF) {
 			return
-		case err != nil:
+		} else if err != nil {
 			if at := badSeparator.FindIndex(text); at != nil {
 				line = 1 + bytes.Count(text[:at[0]], newline)
 			}
 			r.fail(line, errors.New("only a comment may follow --- on its line"))
 			return
-		case r.options.SkipOthers && !mayHoldObjects(part):
-		case jsonStart.Match(part):
-			r.json(part, line)
-		default:
-			r.yaml(part, line)
 		}
+		r.part(part, line)
 		line += bytes.Count(part, newline) + 1
+	}
+}
+
+func (r *reader) part(text []byte, line int) {
+	switch {
+	case r.options.SkipOthers && !mayHoldObjects(text):
+	case jsonStart.Match(text):
+		r.json(text, line)
+	default:
+		r.yaml(text, line)
 	}
 }
 

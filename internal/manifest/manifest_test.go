@@ -157,6 +157,10 @@ func TestBrokenTextIsRefusedWithItsLineAndWithoutItsValues(t *testing.T) {
 		{cleanStack + "--- hunter2\n", "f.yaml:9: only a comment may follow ---"},
 		{cleanStack + "---\nhunter2\n", "f.yaml:10: want an object"},
 		{cleanStack + "  backend: {{ .Values.hunter2 }}\n", "render it first"},
+		{"```yaml\n" + cleanStack + "```", "take out the Markdown fence"},
+		{strings.ReplaceAll(cleanStack, "  ", "\t"), "indent with spaces, not tabs"},
+		{strings.Replace(cleanStack, ": ", ":\u00a0", 1), "non-breaking space"},
+		{"{\n// hunter2\n}", "f.yaml:2: not valid JSON: look for a comment"},
 		{cleanStack + "...\nkind: hunter2\n", "not valid YAML"},
 		{strings.ReplaceAll(cleanFile, "\n", "\r"), "f.yaml:9: kubectl would drop the document that starts here"},
 		{strings.ReplaceAll(cleanFile, "é", "\xe9"), "not valid YAML: invalid trailing UTF-8"},
@@ -209,7 +213,9 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 		{"a: &a " + nested(150) + "\nb: " + strings.Replace(nested(150), "[]", "[*a]", 1), "nested deeper"},
 		{`{"a": ` + nested(limits.Depth+1) + "}", "nested deeper"},
 		{nested(maxListDepth + 1), "lists are nested deeper"},
-		{"a: [" + strings.Repeat("1,", limits.Values) + "]", "more lines and values"},
+		{"a: [" + strings.Repeat("1,", maxNodes) + "]", "600000 lines, keys and values"},
+		{"a: " + strings.Repeat("x", maxDocumentBytes), "one YAML document is past the limit of 16 MiB"},
+		{`{"a": "` + strings.Repeat("x", maxDocumentBytes) + `"}`, "the object is larger than the limit of 16 MiB"},
 		{`{"a": [` + strings.Repeat("1,", limits.Values) + "1]}", "more values"},
 	} {
 		if got := refusal(t, test.text, Options{}); !strings.Contains(got, test.want) {
@@ -227,6 +233,13 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 type blank struct{}
 
 func (blank) Read(p []byte) (int, error) { return copy(p, bytes.Repeat([]byte(" "), len(p))), nil }
+
+func TestReadValueKeepsListsWhole(t *testing.T) {
+	const text = `[{"items":[1],"kind":"List"}]`
+	if value, err := ReadValue("f.yaml", strings.NewReader("---\n---\n"+text)); err != nil || string(document.Encode(value)) != text {
+		t.Errorf("got %v, %v", value, err)
+	}
+}
 
 func TestTheValueLimitHoldsForEachItemOfAList(t *testing.T) {
 	item := `{"apiVersion":"v1","kind":"Thing","data":[` + strings.Repeat("1,", limits.Values/2) + "1]}"

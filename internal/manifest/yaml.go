@@ -6,16 +6,12 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
-	"github.com/open-policy-agent/opa/v1/ast"
 	"go.yaml.in/yaml/v3"
 	kyaml "sigs.k8s.io/yaml"
 
-	"github.com/pulwark/pulwark/internal/document"
 	"github.com/pulwark/pulwark/internal/limits"
 )
 
@@ -31,7 +27,7 @@ func (r *reader) yaml(text []byte, first int) {
 		r.expanded += expanded.bytes
 	}
 	if problem != nil {
-		r.fail(before+problem.line, errors.New(problem.text+templateHint(text)))
+		r.fail(before+problem.line, errors.New(problem.text))
 		return
 	}
 	if root == nil {
@@ -43,12 +39,7 @@ func (r *reader) yaml(text []byte, first int) {
 		r.fail(line, conversionProblem(err))
 		return
 	}
-	// A tree costs twenty times its text and few documents have findings, so it is built again when asked for.
-	tree := sync.OnceValue(func() *yaml.Node {
-		root, _ := parseYAML(text)
-		return root
-	})
-	r.take(converted, line, yamlLocator{tree: tree, before: before})
+	r.take(converted, line, yamlLocator{tree: &lazyTree{text: text}, before: before})
 }
 
 // yamlProblem is a fault on a line that counts from the start of its document.
@@ -64,8 +55,9 @@ var (
 
 // parseYAML returns no node for an empty document.
 func parseYAML(text []byte) (*yaml.Node, *yamlProblem) {
-	if mostValues(text) > limits.Values {
-		return nil, &yamlProblem{1, fmt.Sprintf("one YAML document has more lines and values than the limit of %d: part its objects with ---, or use JSON", limits.Values)}
+	if len(text) > maxDocumentBytes || mostNodes(text) > maxNodes {
+		const advice = "one YAML document is past the limit of %d MiB, or of %d lines, keys and values: part its objects with ---, or use JSON"
+		return nil, &yamlProblem{1, fmt.Sprintf(advice, maxDocumentBytes>>20, maxNodes)}
 	}
 	var first, second yaml.Node
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
@@ -84,10 +76,10 @@ func parseYAML(text []byte) (*yaml.Node, *yamlProblem) {
 	return first.Content[0], nil
 }
 
-// mostValues bounds the size of a tree before it is built: each value takes one of these marks.
-func mostValues(text []byte) int {
-	count := 0
-	for _, mark := range []string{"\n", "\r", "\u0085", "\u2028", "\u2029", ",", "[", "{", "- -", "? "} {
+// mostNodes estimates the size of a tree before it is built, by the marks that stand between nodes.
+func mostNodes(text []byte) int {
+	count := bytes.Count(text, []byte(",")) // twice, since {a, b} has a value for each key
+	for _, mark := range []string{"\n", "\r", "\u0085", "\u2028", "\u2029", ",", "[", "{", "- ", ": ", "? "} {
 		count += bytes.Count(text, []byte(mark))
 	}
 	return count
@@ -105,12 +97,21 @@ func syntaxProblem(err error, text []byte) *yamlProblem {
 		head, _, _ := bytes.Cut(text, []byte("*"+anchor[1]))
 		line, cause = 1+bytes.Count(head, newline), "an alias names no anchor; quote a value that starts with *"
 	}
-	return &yamlProblem{max(line, 1), "not valid YAML: " + cause}
+	return &yamlProblem{max(line, 1), "not valid YAML: " + cause + syntaxHint(text)}
 }
 
-func templateHint(text []byte) string {
-	if bytes.Contains(text, []byte("{{")) {
-		return " (if this is a template, render it first)"
+// syntaxHint names the usual causes for which the parser's own words are of no help.
+func syntaxHint(text []byte) string {
+	for _, cause := range []struct{ mark, hint string }{
+		{"\x00", "save it as UTF-8"},
+		{"\n```", "take out the Markdown fence"},
+		{"\u00a0", "it holds a non-breaking space"},
+		{"\n\t", "indent with spaces, not tabs"},
+		{"{{", "if this is a template, render it first"},
+	} {
+		if bytes.Contains(text, []byte(cause.mark)) || bytes.HasPrefix(text, []byte(strings.TrimPrefix(cause.mark, "\n"))) {
+			return " (" + cause.hint + ")"
+		}
 	}
 	return ""
 }
@@ -123,130 +124,4 @@ func conversionProblem(err error) error {
 		}
 	}
 	return errors.New("a value in this document has no JSON form: look for .inf, .nan, or a tag such as !!int that does not fit")
-}
-
-// size is what a node comes to once its aliases are expanded.
-type size struct{ values, bytes, depth int }
-
-// measure checks a tree's keys and its expanded size, in time linear in its text.
-type measure struct {
-	sizes map[*yaml.Node]size // of the anchors that are complete
-	room  int
-}
-
-func (m measure) node(node *yaml.Node, depth int) (size, *yamlProblem) {
-	total := size{values: 1, bytes: len(node.Value)}
-	if node.Kind == yaml.AliasNode {
-		var complete bool
-		if total, complete = m.sizes[node.Alias]; !complete {
-			return size{}, &yamlProblem{node.Line, "an anchor contains itself"}
-		}
-	}
-	if depth+total.depth > limits.Depth {
-		return size{}, &yamlProblem{node.Line, fmt.Sprintf("it is nested deeper than the limit of %d", limits.Depth)}
-	}
-	for _, child := range node.Content {
-		part, problem := m.node(child, depth+1)
-		if problem != nil {
-			return size{}, problem
-		}
-		total = size{total.values + part.values, total.bytes + part.bytes, max(total.depth, part.depth+1)}
-		if total.values > 2*limits.Values { // keys count here too
-			return size{}, &yamlProblem{child.Line, fmt.Sprintf("with its aliases expanded, it holds more values than the limit of %d", limits.Values)}
-		}
-		if total.bytes > m.room {
-			return size{}, &yamlProblem{child.Line, limits.TooLarge("with its aliases expanded, the file", limits.FileBytes).Error()}
-		}
-	}
-	if node.Anchor != "" {
-		m.sizes[node] = total
-	}
-	return total, checkKeys(node)
-}
-
-func checkKeys(node *yaml.Node) *yamlProblem {
-	if node.Kind != yaml.MappingNode {
-		return nil
-	}
-	seen := map[string]bool{}
-	for pair := range slices.Chunk(node.Content, 2) {
-		key, line := resolve(pair[0]), pair[0].Line
-		if key.Kind != yaml.ScalarNode || key.Tag == "!!null" {
-			return &yamlProblem{line, "a key must be text"}
-		}
-		if seen[key.Value] && key.Tag != "!!merge" {
-			return &yamlProblem{line, fmt.Sprintf("duplicate key %q%s", key.Value, separatorHint(key.Value))}
-		}
-		seen[key.Value] = true
-	}
-	return nil
-}
-
-func separatorHint(key string) string {
-	if key == "apiVersion" || key == "kind" {
-		return ": is a --- missing between two objects?"
-	}
-	return ""
-}
-
-func resolve(node *yaml.Node) *yaml.Node {
-	if node.Kind == yaml.AliasNode {
-		return node.Alias
-	}
-	return node
-}
-
-// yamlLocator finds lines under one path of a YAML document.
-type yamlLocator struct {
-	tree   func() *yaml.Node
-	before int // the lines of the file before the document
-	prefix document.Path
-}
-
-func (l yamlLocator) enter(m member) locator {
-	l.prefix = append(slices.Clip(l.prefix), m.step)
-	return l
-}
-
-func (l yamlLocator) lineOf(path document.Path) int {
-	node := l.tree()
-	line := node.Line
-	for _, step := range slices.Concat(l.prefix, path) {
-		key, value := yamlChild(resolve(node), step)
-		if key == nil {
-			break
-		}
-		line, node = key.Line, value
-	}
-	return l.before + line
-}
-
-// yamlChild returns the nodes at which a step starts and to which it leads.
-func yamlChild(node *yaml.Node, step ast.Value) (key, value *yaml.Node) {
-	if index, ok := step.(ast.Number); ok && node.Kind == yaml.SequenceNode {
-		if i, ok := index.Int(); ok && i >= 0 && i < len(node.Content) {
-			return node.Content[i], node.Content[i]
-		}
-	}
-	name, ok := step.(ast.String)
-	if !ok || node.Kind != yaml.MappingNode {
-		return nil, nil
-	}
-	var merged []*yaml.Node
-	for pair := range slices.Chunk(node.Content, 2) {
-		switch {
-		case pair[0].Tag == "!!merge" && pair[1].Kind == yaml.SequenceNode:
-			merged = append(merged, pair[1].Content...)
-		case pair[0].Tag == "!!merge":
-			merged = append(merged, pair[1])
-		case pair[0].Value == string(name):
-			return pair[0], pair[1]
-		}
-	}
-	for _, other := range merged {
-		if key, value := yamlChild(resolve(other), step); key != nil {
-			return key, value
-		}
-	}
-	return nil, nil
 }

@@ -127,3 +127,10 @@ func glob(pattern, text string) bool {
 }
 
 func exceptsAllRules(exception v1alpha1.Exception) bool { return len(exception.Spec.Rules) == 0 }
+
+// MayReach reports whether an Exception names a namespace, or objects in it.
+func MayReach(exception v1alpha1.Exception, namespace string) bool {
+	return slices.ContainsFunc(exception.Spec.Subjects, func(subject v1alpha1.Subject) bool {
+		return glob(subject.Namespace, namespace) || target{kind: namespaceKind, name: namespace}.namedBy(subject, false)
+	})
+}

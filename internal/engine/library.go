@@ -13,16 +13,19 @@ import (
 
 // library is what the engine itself asks of data.pulwark.lib, so that no decision is written twice.
 type library struct {
-	step                                      step
-	cleanup, supplied, secretValues, standing entry
+	step                                                   step
+	cleanup, supplied, credentials, secretValues, standing entry
 }
 
+var libraryPath = ast.MustParseRef("data.pulwark.lib")
+
 func newLibrary(p *program) library {
-	path := ast.MustParseRef("data.pulwark.lib")
+	path := libraryPath
 	return library{
 		step:         step{Rule: &Rule{program: p}},
 		cleanup:      newEntry(path, "cleanup"),
 		supplied:     newEntry(path, "supplied_by_owner"),
+		credentials:  newEntry(path, "credentials"),
 		secretValues: newEntry(path, "secret_values"),
 		standing:     newEntry(path, "standing"),
 	}

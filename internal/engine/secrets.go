@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -41,7 +42,10 @@ func (s *scope) secrets() (secrets, bool) {
 		}
 	}
 	for _, value := range all {
-		all = append(all, strings.Trim(ast.String(value).String(), `"`)) // as sprintf and json.marshal write it
+		marshalled, _ := json.Marshal(value)
+		for _, quoted := range []string{ast.String(value).String(), string(marshalled)} { // as sprintf and json.marshal write it
+			all = append(all, quoted[1:len(quoted)-1])
+		}
 	}
 	slices.SortFunc(all, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
 	return slices.Compact(all), true
@@ -100,20 +104,34 @@ func (e *Engine) Redact(object document.Object) (document.Object, error) {
 		}
 		object = object.With(ast.ArrayTerm(entries...), "metadata", "managedFields")
 	}
-	if kind := object.GroupVersionKind(); !strings.HasSuffix(kind.Group, "pulumi.com") && kind.Kind != "Secret" {
+	if !strings.HasSuffix(object.GroupVersionKind().Group, "pulumi.com") {
 		return object, nil
 	}
 	s := aboutObject(e, object)
 	defer s.close()
-	values, err := s.ask(e.library.secretValues)
+	credentials, err := s.ask(e.library.credentials)
 	if err != nil {
-		return object.With(nil, "spec").With(nil, "program").With(nil, "data"), err
+		return object.With(nil, "spec").With(nil, "program"), err
 	}
-	hidden := secrets(document.Texts(values))
-	for _, body := range []string{"spec", "program", "data"} {
-		if value := object.Get(body); value != nil && len(hidden) > 0 {
-			object = object.With(hidden.hideIn(value), body)
+	if len(document.Elements(credentials)) == 0 {
+		return object, nil
+	}
+	// By place, not by value: a secret that is also a word of the stack's name must not change that.
+	places := map[string][]string{}
+	for _, term := range document.Elements(credentials) {
+		credential := document.AsObject(term)
+		place := document.PathOf(credential.Get("path")).String()
+		places[place] = append(places[place], credential.Text("value"))
+	}
+	return document.AsObject(document.Rewrite(object.Term(), func(path document.Path, value *ast.Term) *ast.Term {
+		values, found := places[path.String()]
+		if !found {
+			return value
 		}
-	}
-	return object, nil
+		text := document.Text(value)
+		for _, secret := range values {
+			text = strings.ReplaceAll(text, secret, "secret") // a URL must still parse
+		}
+		return ast.StringTerm(text)
+	})), nil
 }

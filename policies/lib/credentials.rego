@@ -9,8 +9,8 @@ credentials contains {"path": ["spec", "secrets", key], "value": value, "what": 
 
 # A member that the type does not select is stored all the same.
 credentials contains {"path": route.path, "value": value, "what": "a Literal secret"} if {
-	some route in refs
-	value := route.ref.literal.value
+	value := refs[i].ref.literal.value
+	route := refs[i]
 	route.path[1] != "envRefs"
 	value != ""
 }
@@ -23,8 +23,9 @@ credentials contains {"path": [workspace.path, "stacks", i, "config", j], "value
 }
 
 credentials contains {"path": variable.path, "value": variable.value, "what": concat(" ", ["the value of", variable.name])} if {
-	some variable in variables
-	filled(variable.value)
+	is_string(variables[i].value)
+	variable := variables[i]
+	variable.value != ""
 	credential_name(variable.name)
 	not _harmless(variable.value)
 }
@@ -67,7 +68,8 @@ _placeholder(value) if regex.match(`^(\$\{.*|\$\(.*|\$[A-Z_][A-Z0-9_]*|\{\{.*|\{
 
 # Text that holds none of these cannot match a pattern below.
 _hints := [
-	"://", "PRIVATE KEY", "pul-", "ghp_", "gho_", "ghs_", "ghu_", "ghr_", "github_pat_", "glpat-", "AKIA", "ASIA",
+	"@", "word=", "WORD=", "oken=", "OKEN=", "sig=",
+	"PRIVATE KEY", "pul-", "ghp_", "gho_", "ghs_", "ghu_", "ghr_", "github_pat_", "glpat-", "AKIA", "ASIA",
 	"xox", "AIza", "k_live_", "dop_v1_", "npm_", "hvs.", "AccountKey=",
 ]
 

@@ -28,8 +28,8 @@ _bypasses contains ["a replace list forces resources to be replaced", [lib.updat
 }
 
 _bypasses contains [concat(" ", [variable.name, what]), variable.path] if {
-	some variable in lib.variables
-	what := _options[variable.name]
+	what := _options[lib.variables[i].name]
+	variable := lib.variables[i]
 	not variable.value in {"", "0", "f", "F", "false", "False", "FALSE"}
 }
 

@@ -136,12 +136,14 @@ _replaced_by_name := old if {
 _replaced_by_name := input.review.oldObject if {
 	input.review.operation == "UPDATE"
 	manager := input.review.options.fieldManager
+	not _has_manager(manager)
 	before := _applied(input.review.oldObject)
-	not before[manager]
 	not _new.metadata.annotations["pulumi.com/patchForce"]
 	some fields in before
 	2 * count(fields & _applied(_new)[manager]) > count(fields)
 }
+
+_has_manager(manager) if input.review.oldObject.metadata.managedFields[_].manager == manager
 
 # The fields outside metadata that each of Pulumi's managers applies.
 _applied(obj) := {entry.manager: _leaves(entry.fieldsV1) |

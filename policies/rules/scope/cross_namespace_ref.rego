@@ -40,9 +40,8 @@ deny contains {
 	not _own_stack(name)
 }
 
-_namespaces contains ["a Secret", [route.path, "secret", "namespace"], other] if {
-	some route in lib.refs
-	other := route.ref.secret.namespace
+_namespaces contains ["a Secret", [lib.refs[i].path, "secret", "namespace"], other] if {
+	other := lib.refs[i].ref.secret.namespace
 }
 
 _namespaces contains ["the Workspace", ["spec", "workspaceTemplate", "metadata", "namespace"], other] if {

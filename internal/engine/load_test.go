@@ -1,0 +1,90 @@
+package engine_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/pulwark/pulwark/internal/engine"
+)
+
+func TestMistakesFailLoudlyWithTheirLine(t *testing.T) {
+	const head = "package acme.mine\n"
+	withCustom := func(custom string) string {
+		return "# METADATA\n# custom: " + custom + "\n" + head + `deny contains "x"`
+	}
+	for text, cause := range map[string]string{
+		head + `deny contains "x" if input.request.object`:                       "p/rule.rego:2: undefined ref: input.request.object",
+		head + `deny contains "x" if http.send({})`:                              "p/rule.rego:2: http.send is not allowed",
+		head + `deny contains "x" if time.now_ns() > 1`:                          "time.now_ns is not allowed",
+		head + `deny contains "x" if {`:                                          "p/rule.rego:2:",
+		head + `denied contains "x"`:                                             "has no deny, violation, warn or patch",
+		"package pulwark.lib\nlevel(_) := 1":                                     "reserved",
+		"package acme.stack_destroy\n" + `deny contains "x"`:                     "taken by a built-in rule",
+		head + "# METADATA\n# custom: {match: []}\n" + `deny contains "x"`:       "directly above the package",
+		withCustom("{matches: []}"):                                              `unknown field "matches"`,
+		withCustom("{mode: strict}"):                                             `mode "strict"`,
+		withCustom("{match: [{resources: [stacks]}]}"):                           "write stacks.pulumi.com",
+		withCustom("{match: [{resources: [pods], operations: [create]}]}"):       `operation "create"`,
+		withCustom("{parameters: {max: {type: integer, default: [1]}}}"):         "must be of type integer",
+		withCustom("{index: stacks.pulumi.com}"):                                 "no index set",
+		head + "import data.pulwark.lib\n" + `deny contains "x" if lib.armd(1)`:  "undefined function",
+		head + "import data.pulwark.lib\n" + `deny contains "x" if lib.workspce`: "lib.workspce",
+	} {
+		_, err := engine.Load([]engine.Source{module("p", text)})
+		says(t, err, cause)
+	}
+	load(t, module("p", "package acme.lib.names\nshort(x) := x"), module("q", withCustom("{severity: high, mode: off}")))
+}
+
+func TestAPolicyWithAMistakeIsRefused(t *testing.T) {
+	for spec, cause := range map[string]string{
+		`rules: {stack-destory: off}`:                                    "did you mean stack-destroy?",
+		`rules: {mass-delete: {parameters: {max: many}}}`:                "parameter max must be of type",
+		`rules: {stack-namespace: {parameters: {allowed: [1]}}}`:         "allowed[0] must be of type string",
+		`rules: {stack-namespace: {parameters: {alowed: [a]}}}`:          `unknown parameter "alowed"`,
+		`rules: {secret-ref: {parameters: {a: 1}}}`:                      "the rule has none",
+		`rules: {secret-ref: {mod: warn}}`:                               `unknown field "mod"`,
+		`profile: strict`:                                                "spec.profile",
+		`maxMode: off`:                                                   "spec.maxMode",
+		`namespaceSelector: {matchExpressions: [{key: a, operator: X}]}`: "spec.namespaceSelector",
+	} {
+		_, err := engine.Load([]engine.Source{policy(t, "p", spec)})
+		says(t, err, "Policy p", cause)
+	}
+}
+
+func TestABrokenSourceFailsClosedWhereItWouldHaveRunAndNowhereElse(t *testing.T) {
+	broken := "# METADATA\n# custom: {match: [{resources: [configmaps]}]}\npackage acme.maps\ndeny contains if {"
+	rules, problems, err := engine.LoadDespiteProblems([]engine.Source{module("good", requireRefresh), module("bad", broken)})
+	if err != nil || problems[0] != nil || problems[1] == nil {
+		t.Fatalf("got %v and %v", problems, err)
+	}
+	expect(t, judge(t, rules, stack(t, ""), none), "deny require-refresh")
+	expect(t, judge(t, rules, stack(t, "refresh: true"), none))
+	verdict := judge(t, rules, object(t, `{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: shop}}`), none)
+	expect(t, verdict, "deny maps")
+	says(t, verdict, "Policy bad does not load")
+}
+
+func TestOfTwoSourcesThatClashTheLaterIsAtFault(t *testing.T) {
+	rules, problems, err := engine.LoadDespiteProblems([]engine.Source{module("first", requireRefresh), module("second", requireRefresh)})
+	if err != nil || problems[0] != nil {
+		t.Fatalf("got %v and %v", problems, err)
+	}
+	says(t, problems[1], "already defined by first")
+	expect(t, judge(t, rules, stack(t, "refresh: true"), none))
+}
+
+func TestRulesForOtherKindsDoNotRun(t *testing.T) {
+	source := module("p", requireRefresh)
+	for i := range 500 {
+		source.Spec.Modules[fmt.Sprint(i, ".rego")] = fmt.Sprintf("# METADATA\n# custom: {match: [{resources: [kind%d.acme.io]}]}\npackage acme.r%[1]d\ndeny contains \"x\"", i)
+	}
+	var with, without engine.Explanation
+	request := engine.NewRequest(stack(t, ""), none)
+	must(load(t, source).Validate(engine.Explain(t.Context(), &with), request, noFacts))(t)
+	must(load(t, module("p", requireRefresh)).Validate(engine.Explain(t.Context(), &without), request, noFacts))(t)
+	if len(with.Rules) == 0 || len(with.Rules) != len(without.Rules) {
+		t.Errorf("%d rules ran, against %d", len(with.Rules), len(without.Rules))
+	}
+}

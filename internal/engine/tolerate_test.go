@@ -1,0 +1,48 @@
+package engine_test
+
+import "testing"
+
+func TestAnOldFaultIsToleratedButCannotGetWorse(t *testing.T) {
+	env := func(variables string) string { return "workspaceTemplate: {spec: {env: [" + variables + "]}}" }
+	const leak, other = "{name: DB_PASSWORD, value: hunter2}", "{name: REGION, value: eu}"
+	for name, test := range map[string]struct {
+		old, next string
+		want      []string
+	}{
+		"unchanged":         {env(leak), env(leak) + ", refresh: true", []string{"warn plaintext-secret"}},
+		"moved in its list": {env(leak), env(other + "," + leak), []string{"warn plaintext-secret"}},
+		"repaired":          {env(leak), env(other), nil},
+		"another value":     {env(leak), env("{name: DB_PASSWORD, value: hunter3}"), []string{"deny plaintext-secret"}},
+		"a second copy":     {env(leak), env(leak + "," + leak), []string{"deny plaintext-secret", "warn plaintext-secret"}},
+		"a new fault":       {env(leak), env(leak) + ", secrets: {a: b}", []string{"deny plaintext-secret", "warn plaintext-secret"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			expect(t, judge(t, load(t), stack(t, test.next), stack(t, test.old)), test.want...)
+		})
+	}
+}
+
+func TestTheOperatorDroppingFalseChangesNothing(t *testing.T) {
+	expect(t, judge(t, load(t, module("p", requireRefresh)), stack(t, ""), stack(t, "refresh: false")), "warn require-refresh")
+}
+
+func TestAFindingWithNoFieldIsToleratedOnlyWhileTheSpecStands(t *testing.T) {
+	rules, old := load(t, module("p", "package acme.mine\n"+`deny contains "no"`)), stack(t, "shallow: false")
+	expect(t, judge(t, rules, stack(t, "").WithText("b", "metadata", "labels", "a"), old), "warn mine")
+	expect(t, judge(t, rules, stack(t, "shallow: true"), old), "deny mine")
+}
+
+func TestAWorkspaceInheritsOnlyWhatItsLiveOwnerSupplies(t *testing.T) {
+	owner := stack(t, "envRefs: {DB_PASSWORD: {type: Literal, literal: {value: hunter2}}}")
+	for name, test := range map[string]struct{ uid, value, want string }{
+		"supplied":       {"u1", "hunter2", "warn"},
+		"its own":        {"u1", "hunter3", "deny"},
+		"a dead Stack's": {"u0", "hunter2", "deny"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			workspace := object(t, `{apiVersion: auto.pulumi.com/v1alpha1, kind: Workspace, spec: {env: [{name: DB_PASSWORD, value: `+test.value+`}]},
+  metadata: {name: api, namespace: shop, ownerReferences: [{apiVersion: pulumi.com/v1, kind: Stack, name: api, controller: true, uid: `+test.uid+`}]}}`)
+			expect(t, judge(t, load(t), workspace, none, owner), test.want+" plaintext-secret")
+		})
+	}
+}

@@ -21,6 +21,7 @@ import (
 	"github.com/pulwark/pulwark/internal/api/v1alpha1"
 	"github.com/pulwark/pulwark/internal/engine"
 	"github.com/pulwark/pulwark/webhook/admission"
+	"github.com/pulwark/pulwark/webhook/audit"
 	"github.com/pulwark/pulwark/webhook/certs"
 	"github.com/pulwark/pulwark/webhook/events"
 	"github.com/pulwark/pulwark/webhook/exceptions"
@@ -58,6 +59,10 @@ func Serve(stop context.Context, config *rest.Config, options Options) error {
 	if err != nil {
 		return err
 	}
+	audited, err := audit.Connect(config)
+	if err != nil {
+		return err
+	}
 	certificates := certs.New(clients, options.Certificates)
 	mux := http.NewServeMux()
 	mgr, err := newManager(config, options, certificates, mux)
@@ -68,7 +73,12 @@ func Serve(stop context.Context, config *rest.Config, options Options) error {
 	counts := metrics.New(ctrlmetrics.Registry, func() float64 { return float64(max(certificates.Expiry().Unix(), 0)) })
 	loader := &policy.Loader{Files: files, Client: mgr.GetClient(), Metrics: counts}
 	keeper := &exceptions.Keeper{Client: mgr.GetClient(), Engine: loader.Engine, Open: counts.OpenExceptions}
+	auditor := &audit.Keeper{
+		Cluster: audited, Install: audit.Install{Namespace: options.Certificates.Namespace, Name: options.Certificates.Name},
+		Interval: options.AuditInterval, Engine: loader.Engine, Registry: ctrlmetrics.Registry,
+	}
 	cache := facts.NewCache(ctx, live, builtIn.Redact, func(resource facts.Resource) {
+		auditor.Changed()
 		switch resource.String() {
 		case policy.Resource:
 			loader.Changed()
@@ -76,7 +86,11 @@ func Serve(stop context.Context, config *rest.Config, options Options) error {
 			keeper.Changed()
 		}
 	})
-	loader.Facts, loader.Swapped, keeper.Facts = cache, keeper.Changed, cache
+	loader.Facts, keeper.Facts, auditor.Cache = cache, cache, cache
+	loader.Swapped = func() {
+		keeper.Changed()
+		auditor.Changed()
+	}
 	recorder := events.New(clients.CoreV1(), cache)
 
 	server, judge := admission.NewServer(counts, recorder, slog.Default()), hooks{loader, cache, options.MaxExceptionDuration}
@@ -90,7 +104,7 @@ func Serve(stop context.Context, config *rest.Config, options Options) error {
 		return errors.Join(stop.Err(), certificates.Ready())
 	}
 	if err := errors.Join(
-		mgr.Add(certificates), mgr.Add(loader), mgr.Add(keeper), mgr.Add(recorder),
+		mgr.Add(certificates), mgr.Add(loader), mgr.Add(keeper), mgr.Add(recorder), mgr.Add(auditor),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("loaded", ready),
 		mgr.AddReadyzCheck("listening", mgr.GetWebhookServer().StartedChecker()),

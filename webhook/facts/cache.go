@@ -69,6 +69,17 @@ func (c *Cache) Load(ctx context.Context, resources ...string) error {
 	return errors.Join(problems...)
 }
 
+// Watched returns the objects of a resource if they are in the cache and up to date, and else nil. It starts no watch.
+func (c *Cache) Watched(resource Resource) *inventory.Store {
+	c.mutex.RLock()
+	w := c.watches[resource.String()]
+	c.mutex.RUnlock()
+	if w == nil {
+		return nil
+	}
+	return w.current()
+}
+
 // watch returns the watch of a resource, started if need be, or nil if the cluster does not serve it.
 func (c *Cache) watch(ctx context.Context, name string) (*watch, error) {
 	c.mutex.RLock()

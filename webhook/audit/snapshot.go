@@ -1,0 +1,139 @@
+package audit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	authorizationv1 "k8s.io/api/authorization/v1"
+
+	"github.com/pulwark/pulwark/internal/document"
+	"github.com/pulwark/pulwark/internal/engine"
+	"github.com/pulwark/pulwark/internal/inventory"
+	"github.com/pulwark/pulwark/webhook/facts"
+)
+
+// snapshot is the facts of one audit. It lists a resource when a rule first asks for it, and never again.
+type snapshot struct {
+	*Auditor
+
+	reach *reach
+	gaps  *gaps
+
+	stores  memo[part, *inventory.Store]
+	singles memo[single, []document.Object]
+}
+
+// single is an object of a resource that may not be listed, as a tenant's own Namespace is.
+type single struct {
+	part
+
+	name string
+}
+
+var errMayNotList = errors.New("not allowed to list them")
+
+// Find implements inventory.Facts. Nothing is live: the objects being judged are no newer.
+func (s *snapshot) Find(ctx context.Context, query inventory.Query) ([]document.Object, error) {
+	var objects []document.Object
+	for _, resource := range s.reach.resolve(query.Resource) {
+		if query.Resource == inventory.Everything && query.Namespace != "" && !resource.Namespaced {
+			continue
+		}
+		found, err := s.find(ctx, resource, query)
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, found...)
+	}
+	return objects, nil
+}
+
+func (s *snapshot) find(ctx context.Context, resource facts.Resource, query inventory.Query) ([]document.Object, error) {
+	if !resource.Namespaced {
+		query.Namespace = ""
+	}
+	if s.Watched != nil {
+		if store := s.Watched(resource); store != nil {
+			return store.Find(query)
+		}
+	}
+	asked, kept := part{resource, query.Namespace}, part{Resource: resource}
+	switch {
+	case s.reach.covers(asked):
+		if query.Namespace == s.Namespace { // an audit of one namespace need not read the others
+			kept.namespace = s.Namespace
+		}
+	case query.Name != "":
+		return s.singles.get(single{asked, query.Name}, func() ([]document.Object, error) { return s.getRedacted(ctx, asked, query.Name) })
+	case query.Namespace == "" && len(s.reach.parts[resource]) > 0:
+		s.gaps.add(fmt.Sprintf("rules compare %s across the cluster, and saw only those that may be listed", resource))
+	default:
+		return nil, errMayNotList
+	}
+	store, err := s.stores.get(kept, func() (*inventory.Store, error) { return s.list(ctx, kept) })
+	if err != nil {
+		return nil, err
+	}
+	return store.Find(query)
+}
+
+func (s *snapshot) list(ctx context.Context, kept part) (*inventory.Store, error) {
+	store := &inventory.Store{}
+	var group errgroup.Group
+	group.SetLimit(s.Workers)
+	defer group.Wait() //nolint:errcheck // None of them fails.
+	for _, p := range s.reach.within(kept.Resource, kept.namespace) {
+		if err := s.Cluster.each(ctx, p, func(object document.Object) error {
+			group.Go(func() error {
+				store.Put(inventory.NewEntry(s.redact(object)))
+				return nil
+			})
+			return nil
+		}); err != nil {
+			return nil, err
+		}
+	}
+	return store, nil
+}
+
+func (s *snapshot) getRedacted(ctx context.Context, p part, name string) ([]document.Object, error) {
+	found, err := s.Cluster.get(ctx, p, name)
+	for i := range found {
+		found[i] = s.redact(found[i])
+	}
+	return found, err
+}
+
+func (s *snapshot) redact(object document.Object) document.Object {
+	redacted, err := s.Engine.Redact(object)
+	if err != nil {
+		s.gaps.add(fmt.Sprintf("rules saw only the metadata of %s: %v", engine.NewRequest(object, document.Object{}).Name(), err))
+	}
+	return redacted
+}
+
+// Readable implements inventory.Facts.
+func (s *snapshot) Readable(_ context.Context, name string) (bool, error) {
+	resources := s.reach.resolve(name)
+	return len(resources) > 0 && len(s.reach.parts[resources[0]]) > 0, nil
+}
+
+// Authorize implements inventory.Facts. Nobody knows who wrote a stored object, so there is nobody to refuse.
+func (*snapshot) Authorize(context.Context, authenticationv1.UserInfo, authorizationv1.ResourceAttributes) (inventory.Access, error) {
+	return inventory.Allowed, nil
+}
+
+// memo works out the value of each key once, however many ask at the same time.
+type memo[Key comparable, Value any] struct{ known sync.Map }
+
+func (m *memo[Key, Value]) get(key Key, load func() (Value, error)) (Value, error) {
+	once, ok := m.known.Load(key)
+	if !ok {
+		once, _ = m.known.LoadOrStore(key, sync.OnceValues(load))
+	}
+	return once.(func() (Value, error))()
+}

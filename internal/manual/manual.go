@@ -14,6 +14,8 @@ import (
 	"github.com/pulwark/pulwark/internal/engine"
 )
 
+//go:generate sh -c "go run ../../cmd/pulwark rules -o markdown > ../../docs/rules.md"
+
 var families = []string{"destroy", "secrets", "scope", "protect", "preview", "mutate", ""}
 
 func byFamily(rules []*engine.Rule) []*engine.Rule {

@@ -10,7 +10,7 @@ slow := /test/(e2e|dist|browser)$$
 # Go cannot see that a black-box test depends on bin/pulwark and the chart, so results are never cached.
 black_box := go test -C test -count=1 -timeout=30m
 
-.PHONY: build demo sandbox test e2e lint bench generate
+.PHONY: build demo sandbox test e2e lint bench bench-doors generate
 
 build:
 	go build -o bin/pulwark ./cmd/pulwark
@@ -29,7 +29,7 @@ sandbox:
 test: build
 	go test ./...
 	bin/pulwark test --coverage --threshold 95 policies
-	$(call with,control-plane helm promtool) $(black_box) $$(go list -C test ./... | grep -Ev '$(slow)')
+	$(call with,control-plane helm) $(black_box) $$(go list -C test ./... | grep -Ev '$(slow)')
 
 e2e: build
 	$(call with,control-plane helm pulumi pulumi-yaml provider) $(black_box) $$(go list -C test ./... | grep -E '$(slow)')
@@ -41,8 +41,12 @@ lint:
 	$(call with,regal) REGAL_DISABLE_VERSION_CHECK=1 regal lint policies
 	$(call with,helm) helm lint --strict charts/pulwark
 
+# BENCH holds flags, such as BENCH='-rounds 1 -cases stack-create'. docs/performance.md lists them.
 bench: build
-	go run -C test ./bench
+	go run -C test ./bench $(BENCH)
+
+bench-doors: build
+	go run -C test ./bench doors $(BENCH)
 
 generate:
 	$(call with,controller-gen) go generate ./...

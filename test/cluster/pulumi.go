@@ -1,11 +1,14 @@
 package cluster
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
 	"testing"
 )
+
+const projectHead = "name: app\nruntime: yaml\n"
 
 // A Project is a Pulumi YAML project with one stack, dev, on a file backend, run by the real CLI.
 type Project struct {
@@ -20,10 +23,20 @@ type Project struct {
 // No pod ever runs, so workloads need the annotation pulumi.com/skipAwait, as do claims not yet bound.
 func (u *User) Pulumi(t testing.TB, program string) *Project {
 	t.Helper()
-	_, err := Tools(t.Context(), "pulumi", "pulumi-yaml", "provider")
+	p, err := u.NewProject(t.Context(), program)
 	Must(t, err)
+	return p
+}
+
+// NewProject is [User.Pulumi] outside a test.
+func (u *User) NewProject(ctx context.Context, program string) (*Project, error) {
+	if _, err := Tools(ctx, "pulumi", "pulumi-yaml", "provider"); err != nil {
+		return nil, err
+	}
 	dir, err := os.MkdirTemp(u.cluster.Dir, "project-")
-	Must(t, err)
+	if err != nil {
+		return nil, err
+	}
 	p := &Project{Dir: dir, user: u, Env: []string{
 		"PULUMI_HOME=" + filepath.Join(dir, ".home"),
 		"PULUMI_BACKEND_URL=file://" + dir,
@@ -32,15 +45,16 @@ func (u *User) Pulumi(t testing.TB, program string) *Project {
 		"PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION=true",
 		"PULUMI_DISABLE_REGISTRY_RESOLVE=true",
 	}}
-	p.SetProgram(t, program)
-	p.Run("stack", "init", "dev").OK(t)
-	return p
+	if err := os.WriteFile(filepath.Join(dir, "Pulumi.yaml"), []byte(projectHead+program), 0o600); err != nil {
+		return nil, err
+	}
+	return p, p.Run("stack", "init", "dev").Err()
 }
 
 // SetProgram replaces the program.
 func (p *Project) SetProgram(t testing.TB, program string) {
 	t.Helper()
-	p.WriteFile(t, "Pulumi.yaml", "name: app\nruntime: yaml\n"+program)
+	p.WriteFile(t, "Pulumi.yaml", projectHead+program)
 }
 
 // WriteFile writes a file of the project, such as part of a chart.

@@ -40,6 +40,7 @@ Exit codes: 0 nothing denied, 1 denied, 2 could not judge.`,
 		if options.Sources, err = policy.sources(); err != nil {
 			return err
 		}
+		options.MaxExceptionDuration = policy.maxExceptionDuration
 		if *explain {
 			options.Explain = command.ErrOrStderr()
 		}

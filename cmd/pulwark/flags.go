@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -41,18 +42,20 @@ func (c *choice) Set(value string) error {
 
 // policyFlags choose the rules and their settings.
 type policyFlags struct {
-	paths   []string
-	profile *choice
+	paths                []string
+	profile              *choice
+	maxExceptionDuration time.Duration
 }
 
 func addPolicyFlags(command *cobra.Command) *policyFlags {
 	flags := &policyFlags{profile: addChoice(command, "profile", "", "", "the modes of the built-in rules", v1alpha1.Baseline, v1alpha1.Restricted)}
 	command.Flags().StringArrayVar(&flags.paths, "policy", nil, "Rego, Policies, Exceptions, Gatekeeper constraints or a bundle: a file or a folder `PATH`")
+	addMaxExceptionFlag(command, &flags.maxExceptionDuration)
 	return flags
 }
 
 func (f *policyFlags) sources() ([]engine.Source, error) {
-	set, err := policyfile.Load(f.paths)
+	set, err := policyfile.LoadWithin(f.paths, f.maxExceptionDuration)
 	return f.withProfile(set.Sources), err
 }
 
@@ -68,6 +71,10 @@ func (f *policyFlags) withProfile(sources []engine.Source) []engine.Source {
 	}
 	// The name sorts last, so that it loses every tie.
 	return append(sources, engine.Source{Name: "~profile", Spec: v1alpha1.PolicySpec{Profile: f.profile.value, Priority: math.MinInt32}})
+}
+
+func addMaxExceptionFlag(command *cobra.Command, into *time.Duration) {
+	command.Flags().DurationVar(into, "max-exception-duration", v1alpha1.DefaultMaxExceptionDuration, "how far away an Exception's expiry may be")
 }
 
 func addOutputFlag(command *cobra.Command) *choice {

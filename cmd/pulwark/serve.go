@@ -12,7 +12,6 @@ import (
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/pulwark/pulwark/internal/api/v1alpha1"
 	"github.com/pulwark/pulwark/webhook"
 )
 
@@ -35,7 +34,7 @@ func newServeCommand() *cobra.Command {
 	certificateMode := addChoice(command, "cert-mode", "", "self", "who writes that Secret", "self", "external")
 	flags.DurationVar(&options.ShutdownDelay, "shutdown-delay", 5*time.Second, "how long to go on serving after a signal to stop")
 	flags.DurationVar(&options.AuditInterval, "audit-interval", 5*time.Minute, "the longest time between audits; 0 switches them off")
-	flags.DurationVar(&options.MaxExceptionDuration, "max-exception-duration", v1alpha1.DefaultMaxExceptionDuration, "how far away an Exception's expiry may be")
+	addMaxExceptionFlag(command, &options.MaxExceptionDuration)
 
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		logger := slog.New(slog.NewJSONHandler(command.ErrOrStderr(), nil))

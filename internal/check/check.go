@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/pulwark/pulwark/internal/engine"
 	"github.com/pulwark/pulwark/internal/inventory"
@@ -26,6 +27,8 @@ type Options struct {
 	// Delete judges the deletion of the objects in Paths.
 	Delete             bool
 	AllowUnknownFields bool
+	// MaxExceptionDuration bounds the Exceptions among the objects.
+	MaxExceptionDuration time.Duration
 
 	// For previews.
 	State      string

@@ -80,7 +80,7 @@ func (c *checker) checkSettings(changes []change) error {
 			var exception v1alpha1.Exception
 			if err := change.source.Decode(change.within, &exception); err != nil {
 				problems = append(problems, err)
-			} else if err := exception.Spec.Validate(time.Now(), v1alpha1.DefaultMaxExceptionDuration); err != nil {
+			} else if err := exception.Spec.Validate(time.Now(), c.MaxExceptionDuration); err != nil {
 				problems = append(problems, change.source.Errorf(nil, "%v", err))
 			}
 		}

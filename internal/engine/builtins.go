@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/topdown"
@@ -107,6 +108,9 @@ func parseURL(_ *session, operands []*ast.Term) (*ast.Term, error) {
 	parsed, err := url.Parse(document.Text(operands[0]))
 	if err != nil || parsed.Scheme == "" || parsed.Opaque != "" {
 		return nil, nil //nolint:nilerr,nilnil // Text that is no URL has no value.
+	}
+	if strings.ContainsFunc(parsed.Host, func(r rune) bool { return r > unicode.MaxASCII }) {
+		return nil, nil //nolint:nilnil // In lower case, gİthub.com would pass for github.com.
 	}
 	query := ast.NewObject()
 	for key, values := range parsed.Query() {

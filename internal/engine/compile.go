@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -183,8 +184,10 @@ func (u *unit) findRules() error {
 		switch {
 		case slices.ContainsFunc(header.Path, isLibrary) || strings.HasSuffix(name, "_test"):
 		case len(entryNames(modules)) == 0:
-			problems = append(problems, located(header.Location,
-				"%s has no deny, violation, warn or patch; a library needs lib in its name, as in acme.lib.names", header))
+			if !u.imports(header.Path) && !slices.Contains(strings.Split(filepath.ToSlash(header.Location.File), "/"), "lib") {
+				problems = append(problems, located(header.Location,
+					"%s has no deny, violation, warn or patch; a library needs lib in its name, as in acme.lib.names", header))
+			}
 		default:
 			rule, err := newRule(header.Path, modules)
 			rule.Source = u.source.Name
@@ -192,6 +195,20 @@ func (u *unit) findRules() error {
 		}
 	}
 	return errors.Join(problems...)
+}
+
+// imports reports whether a module that is no test uses the package, which makes it a library too.
+func (u *unit) imports(path ast.Ref) bool {
+	used := false
+	for name, module := range u.modules {
+		if !module.Package.Path.Equal(path) && !strings.HasSuffix(name, "_test.rego") {
+			ast.WalkRefs(module, func(ref ast.Ref) bool {
+				used = used || ref.HasPrefix(path)
+				return used
+			})
+		}
+	}
+	return used
 }
 
 func isLibrary(segment *ast.Term) bool {

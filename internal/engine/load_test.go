@@ -88,3 +88,9 @@ func TestRulesForOtherKindsDoNotRun(t *testing.T) {
 		t.Errorf("%d rules ran, against %d", len(with.Rules), len(without.Rules))
 	}
 }
+
+func TestAPackageThatARuleUsesIsALibrary(t *testing.T) {
+	source := module("p", "package acme.mine\nimport data.acme.names\n"+`deny contains "x" if names.bad`)
+	source.Spec.Modules["names.rego"] = "package acme.names\nbad := true"
+	expect(t, judge(t, load(t, source), stack(t, ""), none), "deny mine")
+}

@@ -89,6 +89,8 @@ func (e *Engine) Mode(rule *Rule) v1alpha1.Mode {
 type plan struct {
 	validate, mutate []step
 	settings         *ast.Term // input.settings
+	// byRun says that the rules judge who writes, not what is written: nothing old excuses that.
+	byRun bool
 }
 
 // step is a rule with its settings.
@@ -121,7 +123,7 @@ func (e *Engine) planFor(key planKey) *plan {
 			governing, unlabelled = append(governing, policy), cmp.Or(unlabelled, policy.spec.Unlabelled)
 		}
 	}
-	p = &plan{settings: ast.ObjectTerm(member("unlabelled", ast.StringTerm(cmp.Or(unlabelled, "guarded"))))}
+	p = &plan{byRun: key.byRun, settings: ast.ObjectTerm(member("unlabelled", ast.StringTerm(cmp.Or(unlabelled, "guarded"))))}
 	for _, rule := range e.ordered {
 		if !rule.sees(key.route, key.byRun) || key.forRun && rule.sees(key.route, true) {
 			continue

@@ -15,7 +15,7 @@ import (
 // them has it, and it is never tolerated.
 func (s *scope) tolerate(step step, findings []Finding) {
 	request := s.request
-	if request.Operation != Create && request.Operation != Update {
+	if request.Operation != Create && request.Operation != Update || s.byRun {
 		return
 	}
 	if findings[0].Failed || step.constraint != nil {

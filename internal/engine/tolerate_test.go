@@ -1,6 +1,11 @@
 package engine_test
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/pulwark/pulwark/internal/engine"
+	"github.com/pulwark/pulwark/internal/inventory"
+)
 
 func TestAnOldFaultIsToleratedButCannotGetWorse(t *testing.T) {
 	env := func(variables string) string { return "workspaceTemplate: {spec: {env: [" + variables + "]}}" }
@@ -44,5 +49,17 @@ func TestAWorkspaceInheritsOnlyWhatItsLiveOwnerSupplies(t *testing.T) {
   metadata: {name: api, namespace: shop, ownerReferences: [{apiVersion: pulumi.com/v1, kind: Stack, name: api, controller: true, uid: `+test.uid+`}]}}`)
 			expect(t, judge(t, load(t), workspace, none, owner), test.want+" plaintext-secret")
 		})
+	}
+}
+
+func TestARunIsHeldToItsScopeEvenWhenItChangesOnlyALabel(t *testing.T) {
+	workspace := object(t, `{apiVersion: auto.pulumi.com/v1alpha1, kind: Workspace, metadata: {name: api, namespace: shop}}`)
+	user := object(t, `{username: "system:serviceaccount:shop:deployer", extra: {authentication.kubernetes.io/pod-name: [api-workspace-0]}}`)
+	rules := load(t, policy(t, "p", "profile: restricted"))
+	for namespace, want := range map[string][]string{"shop": nil, "other": {"deny target-namespace"}} {
+		old := object(t, `{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: `+namespace+`}}`)
+		request := engine.NewRequest(old.WithText("false", "metadata", "labels", "pulwark.dev/protect"), old)
+		request.Review = request.Review.With(user.Term(), "userInfo")
+		expect(t, must(rules.Validate(t.Context(), request, inventory.NewFiles(workspace)))(t), want...)
 	}
 }

@@ -61,10 +61,15 @@ func deletesFirst(step *Step) bool {
 	return step.Op == apitype.OpReplace && step.Old != nil && step.Old.deletedFirst
 }
 
+// countsAsSame reports whether the summary would count the step among the unchanged.
+func (s *Step) countsAsSame() bool {
+	return s.Op == apitype.OpSame && !isDefaultProvider(s.URN) && (s.Old == nil || !s.Old.External)
+}
+
 // markHiddenDeletes finds the deletes that a digest neither lists nor counts: those of resources
 // which the program dropped, and which depend on one that is deleted before it is replaced. They
-// show as a state with more unchanged resources, sames, than the summary leaves unlisted.
-func markHiddenDeletes(steps, sames []*Step, unlisted int) error {
+// show as a surplus of resources presumed unchanged, over those that the summary counts.
+func markHiddenDeletes(steps []*Step, surplus int) error {
 	condemned := map[resource.URN]bool{}
 	for _, step := range steps {
 		if deletesFirst(step) {
@@ -72,21 +77,17 @@ func markHiddenDeletes(steps, sames []*Step, unlisted int) error {
 		}
 	}
 	var suspects []*Step
-	missing := -unlisted
-	for _, step := range sames { // in the state's order, which puts dependencies first
-		if isDefaultProvider(step.URN) || step.Old.External {
-			continue
-		}
-		missing++
-		if slices.ContainsFunc(step.Old.dependencies, func(urn resource.URN) bool { return condemned[urn] }) {
+	for _, step := range steps { // the state's order puts dependencies first
+		if step.presumed && step.Old != nil && step.countsAsSame() &&
+			slices.ContainsFunc(step.Old.dependencies, func(urn resource.URN) bool { return condemned[urn] }) {
 			suspects, condemned[step.URN] = append(suspects, step), true
 		}
 	}
 	switch {
-	case missing <= 0 || len(suspects) == 0:
+	case surplus <= 0 || len(suspects) == 0:
 		return nil
-	case missing != len(suspects):
-		return fmt.Errorf("the preview does not account for every resource in the state, and may hide the delete of %s: "+
+	case surplus != len(suspects):
+		return fmt.Errorf("the preview does not account for every resource of the stack, and may hide the delete of %s: "+
 			"run it with --show-replacement-steps", suspects[0].URN)
 	}
 	for _, step := range suspects {

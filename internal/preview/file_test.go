@@ -82,14 +82,15 @@ func TestPulumisFilesAreToldFromOthers(t *testing.T) {
 
 func TestWhatCannotBeJudgedIsRefusedWithItsCause(t *testing.T) {
 	whole, events := string(recording(t, "chart-emptied.json")), string(recording(t, "chart-emptied.events.jsonl"))
+	unfinished, _, _ := strings.Cut(events, `{"sequence":32`)
 	create := func(inputs string) string {
-		return string(digest("", step("create", "logs", `"newState": {"inputs": {"a": `+inputs+`}}`)))
+		return string(digest("", step("create", `"newState": {"inputs": {"a": `+inputs+`}}`)))
 	}
 	for _, c := range []struct{ name, text, cause string }{
 		{"a failed preview", string(recording(t, "failed-preview.json")), "failed, so its steps are incomplete. Pulumi said: \"Preview failed: resource"},
 		{"a failed stream", strings.Replace(events, "succeeded", "canceled", 1), "the preview failed"},
-		{"a stream without its summary", events[:strings.Index(events, `{"sequence":32`)], "cut short"},
-		{"a second run without its summary", events + events[:strings.Index(events, `{"sequence":32`)], "cut short"},
+		{"a stream without its summary", unfinished, "cut short"},
+		{"a second run without its summary", events + unfinished, "cut short"},
 		{"a stream cut within a line", events[:len(events)/2], "cut short"},
 		{"half a digest", whole[:len(whole)/2], "cut short"},
 		{"half an archive", string(gzipped([]byte(whole))[:500]), "cut short"},
@@ -111,8 +112,8 @@ func TestWhatCannotBeJudgedIsRefusedWithItsCause(t *testing.T) {
 		{"a wrong type", `{"steps": [{"oldState": {"protect": "hunter2"}}]}`, `"/steps/0/oldState/protect" does not hold`},
 		{"steps that are no list", `{"steps": {}}`, `"/steps" does not hold`},
 		{"a bad URN", `{"steps": [{"op": "same", "urn": "logs"}]}`, `"logs" is not a URN`},
-		{"a new operation", string(digest("", step("shred", "logs", `"oldState": {}`))), `"shred"`},
-		{"a delete of nothing known", string(digest("", step("delete", "logs", `"oldState": null`))), "does not say what that resource is"},
+		{"a new operation", string(digest("", step("shred", `"oldState": {}`))), `"shred"`},
+		{"a delete of nothing known", string(digest("", step("delete", `"oldState": null`))), "does not say what that resource is"},
 		{"deep inputs", create(strings.Repeat("[", limits.Depth) + strings.Repeat("]", limits.Depth)), "nested deeper"},
 		{"a huge step", create(`"` + strings.Repeat("x", limits.PulumiResourceBytes+1<<20) + `"`), "larger than the limit"},
 	} {
@@ -155,7 +156,7 @@ func FuzzRead(f *testing.F) {
 			f.Add(recording(f, "changes/"+change+"/"+file), recording(f, "changes/"+change+"/state.json"))
 		}
 	}
-	f.Add(digest("", step("delete", "logs", `"oldState": `+bucket("logs", "1", ""))), gzipped(export(bucket("logs", "1", ""))))
+	f.Add(digest("", step("delete", `"oldState": `+bucket("logs", "1", ""))), gzipped(export(bucket("logs", "1", ""))))
 	f.Fuzz(func(t *testing.T, text, stateText []byte) {
 		state, _ := preview.ReadState(bytes.NewReader(stateText))
 		p, err := preview.Read(bytes.NewReader(text), state)

@@ -81,6 +81,9 @@ func (b builder) withLive(state fields, s *Step) fields {
 		state = b.withText(state, "urn", string(s.Old.URN))
 		state = b.withText(state, "type", string(s.Old.URN.Type()))
 	}
+	if s.New != nil && s.New.Parent != s.Old.Parent {
+		state = b.withText(state, "parent", string(s.Old.Parent))
+	}
 	if s.Old.ID != "" {
 		state = append(state, ast.Item(b.text("id"), ast.StringTerm(s.Old.ID)))
 	}

@@ -76,7 +76,7 @@ func merge(engine []*Step) []*Step {
 	}
 	replaced := map[identity]bool{}
 	for _, step := range steps {
-		step.Op = meanings[step.Op].op
+		step.Op, step.presumed = meanings[step.Op].op, step.Op == apitype.OpRefresh
 		switch {
 		case step.Op == apitype.OpCreate:
 			step.Old = nil // a refresh found it gone

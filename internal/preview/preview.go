@@ -48,6 +48,8 @@ type Step struct {
 	Imports bool
 	// Leftover marks the delete of a copy that an earlier update replaced and failed to delete.
 	Leftover bool
+
+	presumed bool // to be a same: only the state or a refresh shows the resource
 }
 
 // Destroys reports whether the step ends the life of the old resource.

@@ -48,9 +48,9 @@ func changes(p *preview.Preview) []string {
 		if step.Op == "same" || strings.HasPrefix(step.URN.Name(), "default") {
 			continue
 		}
-		line := string(step.Op) + " " + step.URN.Name()
+		words := []string{string(step.Op), step.URN.Name()}
 		if step.Old != nil && step.Old.URN != step.URN {
-			line += " (was " + step.Old.URN.Name() + ")"
+			words = append(words, "(was "+step.Old.URN.Name()+")")
 		}
 		for _, mark := range []struct {
 			name string
@@ -62,10 +62,10 @@ func changes(p *preview.Preview) []string {
 			{"destroys", step.Destroys()},
 		} {
 			if mark.set {
-				line += " " + mark.name
+				words = append(words, mark.name)
 			}
 		}
-		lines = append(lines, line)
+		lines = append(lines, strings.Join(words, " "))
 	}
 	return lines
 }
@@ -89,8 +89,9 @@ func bucket(name, id, more string) string {
 	return fmt.Sprintf(`{"urn": "%saws:s3/bucket:Bucket::%s", "custom": true, "id": %q %s}`, prefix, name, id, more)
 }
 
-func step(op, name, states string) string {
-	return fmt.Sprintf(`{"op": %q, "urn": "%saws:s3/bucket:Bucket::%s", %s}`, op, prefix, name, states)
+// step spells a step of the bucket logs.
+func step(op, states string) string {
+	return fmt.Sprintf(`{"op": %q, "urn": "%saws:s3/bucket:Bucket::logs", %s}`, op, prefix, states)
 }
 
 func digest(summary string, steps ...string) []byte {
@@ -145,10 +146,14 @@ func TestOnlyADigestThatDeletesFirstMayHideDeletes(t *testing.T) {
 	}
 }
 
+func TestARefreshShowsAHiddenDeleteWithoutTheState(t *testing.T) {
+	wantChanges(t, mustRead(t, recording(t, "changes/hidden-delete/refreshed.json"), nil), "replace settings destroys", "delete orders destroys")
+}
+
 func TestAHiddenDeleteIsNeverGuessed(t *testing.T) {
 	dependent := `, "dependencies": ["` + prefix + `aws:s3/bucket:Bucket::logs"]`
 	state := mustState(t, export(bucket("logs", "1", ""), bucket("a", "2", dependent), bucket("b", "3", dependent)))
-	replace := step("replace", "logs", `"oldState": `+bucket("logs", "1", `, "pendingReplacement": true`))
+	replace := step("replace", `"oldState": `+bucket("logs", "1", `, "pendingReplacement": true`))
 
 	wantChanges(t, mustRead(t, digest(`"same": 2`, replace), state), "replace logs destroys")
 	_, err := preview.Read(bytes.NewReader(digest(`"same": 1`, replace)), state)
@@ -158,7 +163,7 @@ func TestAHiddenDeleteIsNeverGuessed(t *testing.T) {
 func TestALeftoverIsDeletedBesideItsSuccessor(t *testing.T) {
 	old, live := bucket("logs", "1", `, "delete": true`), bucket("logs", "2", "")
 	state := mustState(t, export(live, old))
-	listed := digest("", step("same", "logs", `"oldState": `+live), step("delete-replaced", "logs", `"oldState": `+old))
+	listed := digest("", step("same", `"oldState": `+live), step("delete-replaced", `"oldState": `+old))
 	plan := `{"resourcePlans": {"` + prefix + `aws:s3/bucket:Bucket::logs": {"goal": {}, "steps": ["same", "delete-replaced"]}}}`
 	for _, p := range []*preview.Preview{
 		mustRead(t, listed, nil), mustRead(t, listed, state), mustRead(t, digest(`"same": 1`), state), mustRead(t, []byte(plan), state),
@@ -176,13 +181,13 @@ func TestWhatIsKeptIsNotDestroyed(t *testing.T) {
 	wantChanges(t, mustRead(t, recording(t, "destroy-refresh.json"), nil), "delete kept destroys", "delete gone-prod destroys")
 
 	external := `"oldState": ` + bucket("logs", "1", `, "external": true`)
-	wantChanges(t, mustRead(t, digest("", step("replace", "logs", external), step("discard-replaced", "logs", external)), nil), "replace logs")
-	wantChanges(t, mustRead(t, digest("", step("discard", "logs", external)), nil), "discard logs")
+	wantChanges(t, mustRead(t, digest("", step("replace", external), step("discard-replaced", external)), nil), "replace logs")
+	wantChanges(t, mustRead(t, digest("", step("discard", external)), nil), "discard logs")
 }
 
 func TestEveryKindOfReplacementDestroys(t *testing.T) {
 	for _, op := range []string{"replace", "create-replacement", "read-replacement", "import-replacement", "delete-replaced"} {
-		p := mustRead(t, digest("", step(op, "logs", `"oldState": `+bucket("logs", "1", ""))), nil)
+		p := mustRead(t, digest("", step(op, `"oldState": `+bucket("logs", "1", ""))), nil)
 		if len(p.Steps) != 1 || !p.Steps[0].Destroys() {
 			t.Errorf("%s: got %q", op, changes(p))
 		}
@@ -209,7 +214,7 @@ func TestAPlanThatDestroysNothingNeedsNoState(t *testing.T) {
 func TestSecretsAndUnknownsAreMasked(t *testing.T) {
 	const secret = `{"4dabf18193072939515e22adb298388d": "1b47061264138c4ac30d75fd1eb44270", "plaintext": "\"hunter2\""}`
 	text := digest("",
-		step("create", "logs", `"newState": `+bucket("logs", "", `, "inputs": {"a": [`+secret+`], "b": "04da6b54-80e4-46f7-96ec-b56ff0331ba9", "c": "plain"}`)),
+		step("create", `"newState": `+bucket("logs", "", `, "inputs": {"a": [`+secret+`], "b": "04da6b54-80e4-46f7-96ec-b56ff0331ba9", "c": "plain"}`)),
 		`{"op": "delete", "urn": "`+prefix+`kubernetes:core/v1:Secret::token", "oldState": {"id": "shop/token",
 			"inputs": {"stringData": {"token": "hunter2"}}, "outputs": {"metadata": `+secret+`}}}`)
 	input, _ := mustRead(t, text, nil).Input().MarshalJSON()

@@ -59,7 +59,7 @@ func (r *run) add(s *digestStep) error {
 }
 
 func (r *run) addDiagnostic(d *apitype.DiagnosticEvent) error {
-	if d.Severity == "error" && r.cause == "" {
+	if d.Severity == "error" && !d.Ephemeral && r.cause == "" {
 		line, _, _ := strings.Cut(strings.TrimSpace(colors.Never.Colorize(d.Message)), "\n")
 		r.failed, r.cause = true, strings.TrimPrefix(line, "error: ")
 	}
@@ -79,17 +79,9 @@ func (r *run) preview(format Format, state *State) (*Preview, error) {
 	r.undoRefreshResults()
 	hides := format == Digest && !slices.ContainsFunc(r.steps, func(s *Step) bool { return s.Op == apitype.OpDeleteReplaced })
 	steps := merge(r.steps)
-	unlisted := r.summary[apitype.OpSame]
-	for _, step := range steps {
-		if step.Op == apitype.OpSame && !isDefaultProvider(step.URN) {
-			unlisted--
-		}
+	if state == nil {
+		state = &State{}
 	}
-	if state == nil || len(state.Resources) == 0 {
-		mayHide := hides && slices.ContainsFunc(steps, deletesFirst)
-		return &Preview{Format: format, Steps: sorted(steps), Unlisted: max(unlisted, 0), MayHideDeletes: mayHide}, nil
-	}
-
 	if err := state.belongsTo(steps); err != nil {
 		return nil, err
 	}
@@ -98,16 +90,28 @@ func (r *run) preview(format Format, state *State) (*Preview, error) {
 			step.Old = state.byURN[step.URN]
 		}
 	}
-	sames := state.unmentioned(steps)
+	steps = append(steps, state.unmentioned(steps)...)
+
+	// The summary counts the resources that stay. Fewer here, and some are unlisted; more, and some do not stay.
+	surplus := -r.summary[apitype.OpSame]
+	for _, step := range steps {
+		if step.countsAsSame() {
+			surplus++
+		}
+	}
 	if hides {
-		if err := markHiddenDeletes(steps, sames, unlisted); err != nil {
+		if err := markHiddenDeletes(steps, surplus); err != nil {
 			return nil, err
 		}
 		for _, leftover := range state.leftovers {
 			steps = append(steps, &Step{Op: apitype.OpDelete, URN: leftover.URN, Old: leftover, Leftover: true})
 		}
 	}
-	return &Preview{Format: format, Steps: sorted(append(steps, sames...))}, nil
+	preview := &Preview{Format: format, Steps: sorted(steps)}
+	if len(state.Resources) == 0 {
+		preview.Unlisted, preview.MayHideDeletes = max(-surplus, 0), hides && slices.ContainsFunc(steps, deletesFirst)
+	}
+	return preview, nil
 }
 
 func (r *run) checkComplete() error {

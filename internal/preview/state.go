@@ -92,7 +92,7 @@ func (s *State) unmentioned(steps []*Step) []*Step {
 	var sames []*Step
 	for _, r := range s.Resources {
 		if !mentioned[r.URN] {
-			sames = append(sames, &Step{Op: apitype.OpSame, URN: r.URN, Old: r, New: r})
+			sames = append(sames, &Step{Op: apitype.OpSame, URN: r.URN, Old: r, New: r, presumed: true})
 		}
 	}
 	return sames

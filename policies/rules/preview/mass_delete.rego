@@ -81,9 +81,10 @@ _covered(urn) := set() if {
 	urn in input.excepted
 } else := _allowed
 
-_keeps_a_child := {step.parent |
+# A child stays, too, when an alias renames its parent or gives it another.
+_keeps_a_child := {step.old.parent | some step in input.preview.steps} | {step.parent |
 	some step in input.preview.steps
-	not step.op in {"delete", "discard", "create", "import"}
+	step.op in {"same", "update", "replace", "read"}
 }
 
 _newcomers := preview.grouped([[step.parent, step.urn] |

@@ -40,6 +40,13 @@ test_a_component_that_keeps_a_child_passes if {
 	}
 }
 
+test_a_renamed_component_keeps_the_children_that_follow_it if {
+	renamed := object.union(t.component("same", "web"), {"old": {"urn": app.urn}})
+	follower := t.queue("same", "jobs", {"parent": renamed.urn, "old": {"parent": app.urn}})
+	verdict([[renamed, follower], children("delete", 1, app.urn)], {}) == passes
+	verdict([[renamed], children("delete", 1, app.urn)], {}) == denies(app.urn)
+}
+
 test_children_may_make_way_for_as_many_new_ones if {
 	verdict([[app], children("delete", 2, app.urn), children("create", 2, app.urn)], {}) == passes
 	verdict([[app], children("delete", 6, app.urn), children("create", 1, app.urn)], {}) == denies(app.urn)

@@ -21,7 +21,7 @@ func (s *scan) judge(ctx context.Context, resource facts.Resource, object docume
 	if s.Install.holds(resource, object.Namespace(), object.Name()) {
 		return
 	}
-	standing, err := s.Engine.Standing(ctx, object, s.snapshot)
+	standing, err := s.Engine.Standing(ctx, object, holderView{s.snapshot, holder{resource.Kind, object.Name()}})
 	if err != nil {
 		s.gaps.add(fmt.Sprintf("cannot tell the level of some %s: %v", resource, err))
 	}
@@ -32,6 +32,7 @@ func (s *scan) judge(ctx context.Context, resource facts.Resource, object docume
 		verdict = s.validate(ctx, resource, object)
 	}
 
+	defer s.tell(resource)
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if judged {
@@ -40,14 +41,23 @@ func (s *scan) judge(ctx context.Context, resource facts.Resource, object docume
 	if standing.Level != "" || standing.Creator != "" || standing.Armed || len(verdict.Findings)+len(verdict.Excepted) > 0 {
 		s.outcome.Objects = append(s.outcome.Objects, keep(resource, object, standing, verdict))
 	}
+}
+
+func (s *scan) tell(resource facts.Resource) {
 	if s.Progress != nil {
+		s.mutex.Lock()
+		defer s.mutex.Unlock()
 		s.Progress(resource.String(), s.outcome.Checked)
 	}
 }
 
 func (s *scan) validate(ctx context.Context, resource facts.Resource, object document.Object) engine.Verdict {
-	asked := &witness{Facts: s.snapshot}
-	verdict, err := s.Engine.Validate(ctx, engine.NewRequest(object, document.Object{}), asked)
+	request, asked := engine.NewRequest(object, document.Object{}), &witness{Facts: s.snapshot}
+	verdict, err := s.Engine.Validate(ctx, request, asked)
+	if owner := stackBehind(resource, object); owner.Exists() && verdict.Denied() {
+		asked = &witness{Facts: withOwner{s.snapshot, owner.Text("name")}}
+		verdict, err = s.Engine.Validate(ctx, request, asked)
+	}
 	if err != nil {
 		s.gaps.add(fmt.Sprintf("cannot tell which rules apply to some %s: %v", resource, err))
 	}
@@ -62,6 +72,28 @@ func (s *scan) validate(ctx context.Context, resource facts.Resource, object doc
 		return finding.Failed && asked.unanswered
 	})
 	return verdict
+}
+
+// stackBehind returns the reference from a Workspace or an Update to its Stack.
+func stackBehind(resource facts.Resource, object document.Object) document.Object {
+	if owner := controllerOf(object); ofOperator(resource) && owner.Text("kind") == "Stack" {
+		return owner
+	}
+	return document.Object{}
+}
+
+// withOwner reads one Stack live, as admission does. Its redacted copy cannot show that a credential came from it.
+type withOwner struct {
+	*snapshot
+
+	stack string
+}
+
+func (w withOwner) Find(ctx context.Context, query inventory.Query) ([]document.Object, error) {
+	if query.Live && query.Resource == stacks && query.Name == w.stack {
+		return w.Cluster.facts.Find(ctx, query)
+	}
+	return w.snapshot.Find(ctx, query)
 }
 
 // witness notices whether a rule asked for a fact in vain.
@@ -87,9 +119,7 @@ func keep(resource facts.Resource, object document.Object, standing engine.Stand
 	if standing.Armed {
 		kept.Target = text("spec", "stack")
 	}
-	if owner := controllerOf(object); ofOperator(resource) && owner.Text("kind") == "Stack" {
-		kept.owner = types.UID(strings.Clone(owner.Text("uid")))
-	}
+	kept.owner = types.UID(strings.Clone(stackBehind(resource, object).Text("uid")))
 	for _, findings := range [][]engine.Finding{kept.Findings, kept.Excepted} {
 		for i, finding := range findings {
 			findings[i] = engine.Finding{

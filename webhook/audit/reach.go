@@ -3,6 +3,7 @@ package audit
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -31,6 +32,11 @@ func (a *Auditor) reach(ctx context.Context) (*reach, error) {
 	for _, resource := range r.resources {
 		r.named[resource.String()] = resource
 		r.named[strings.TrimSuffix(strings.ToLower(resource.Kind)+"."+resource.Group, ".")] = resource
+	}
+	if _, found := r.named[stacks]; !found { // discovery leaves out an API that does not answer
+		if _, served, err := a.Cluster.facts.Resolve(ctx, stacks); served || err != nil {
+			return nil, fmt.Errorf("cannot discover %s: %w", stacks, cmp.Or(err, errors.New("they came a moment ago; try again")))
+		}
 	}
 	for _, resource := range readable {
 		r.parts[resource] = []part{{Resource: resource}}
@@ -107,6 +113,8 @@ func (r *reach) resolve(name string) []facts.Resource {
 	}
 	return nil
 }
+
+func (r *reach) readable(name string) bool { return len(r.parts[r.named[strings.ToLower(name)]]) > 0 }
 
 func (r *reach) everywhere(resource facts.Resource) bool {
 	return len(r.parts[resource]) == 1 && r.parts[resource][0].namespace == ""

@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	stacks = "stacks.pulumi.com"
-	claims = "persistentvolumeclaims"
+	stacks       = "stacks.pulumi.com"
+	claims       = "persistentvolumeclaims"
+	statefulSets = "statefulsets.apps"
 
 	// One get costs about as much as this many objects of a list.
 	objectsPerGet = 50
@@ -57,6 +58,7 @@ func (s *scan) sift(ctx context.Context, p part, visit func(document.Object) err
 	}
 	wanted, total := map[types.NamespacedName]bool{}, 0
 	if err := s.Cluster.eachMetadata(ctx, p, metav1.ListOptions{}, func(object *metav1.PartialObjectMetadata) error {
+		s.tell(p.Resource)
 		if total++; marked(p.Resource, object) || s.protected[object.Namespace] && mayHoldData(p.Resource) {
 			wanted[types.NamespacedName{Namespace: object.Namespace, Name: object.Name}] = true
 		}
@@ -96,14 +98,14 @@ func marked(resource facts.Resource, object *metav1.PartialObjectMetadata) bool 
 		return true
 	}
 	return metav1.GetControllerOfNoCopy(object) == nil &&
-		(object.Labels["pulwark.dev/managed"] != "" || object.Labels["app.kubernetes.io/managed-by"] == "pulumi" ||
+		(object.Labels[v1alpha1.ManagedLabel] != "" || object.Labels["app.kubernetes.io/managed-by"] == "pulumi" ||
 			object.Annotations["pulumi.com/autonamed"] != "" || object.Annotations["pulumi.com/patchFieldManager"] != "")
 }
 
 // mayHoldData is true of claims and of the kinds that own them, which a protected Namespace covers whoever made them.
 func mayHoldData(resource facts.Resource) bool {
 	custom := strings.Contains(resource.Group, ".") && !strings.HasSuffix(resource.Group, ".k8s.io")
-	return custom || resource.String() == claims || resource.String() == "statefulsets.apps"
+	return custom || resource.String() == claims || resource.String() == statefulSets
 }
 
 // createIsJudged mirrors the hooks' match conditions. Of any other object, admission sees only the delete.
@@ -118,8 +120,8 @@ func createIsJudged(resource facts.Resource, object document.Object, managed boo
 }
 
 func controllerOf(object document.Object) document.Object {
-	for _, reference := range document.Elements(object.Get("metadata", "ownerReferences")) {
-		if owner := document.AsObject(reference); owner.True("controller") {
+	for _, owner := range ownersOf(object) {
+		if owner.True("controller") {
 			return owner
 		}
 	}

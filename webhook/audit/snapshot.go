@@ -23,8 +23,9 @@ type snapshot struct {
 	reach *reach
 	gaps  *gaps
 
-	stores  memo[part, *inventory.Store]
-	singles memo[single, []document.Object]
+	stores   memo[part, *inventory.Store]
+	singles  memo[single, *inventory.Store]
+	holdings memo[string, holdings] // by namespace
 }
 
 // single is an object of a resource that may not be listed, as a tenant's own Namespace is.
@@ -40,10 +41,18 @@ var errMayNotList = errors.New("not allowed to list them")
 func (s *snapshot) Find(ctx context.Context, query inventory.Query) ([]document.Object, error) {
 	var objects []document.Object
 	for _, resource := range s.reach.resolve(query.Resource) {
-		if query.Resource == inventory.Everything && query.Namespace != "" && !resource.Namespaced {
-			continue
+		query := query
+		if !resource.Namespaced {
+			if query.Resource == inventory.Everything && query.Namespace != "" {
+				continue
+			}
+			query.Namespace = ""
 		}
-		found, err := s.find(ctx, resource, query)
+		store, err := s.storeFor(ctx, resource, query)
+		if err != nil {
+			return nil, err
+		}
+		found, err := store.Find(query)
 		if err != nil {
 			return nil, err
 		}
@@ -52,13 +61,11 @@ func (s *snapshot) Find(ctx context.Context, query inventory.Query) ([]document.
 	return objects, nil
 }
 
-func (s *snapshot) find(ctx context.Context, resource facts.Resource, query inventory.Query) ([]document.Object, error) {
-	if !resource.Namespaced {
-		query.Namespace = ""
-	}
+// storeFor returns a store that holds all that may be read of what a query selects.
+func (s *snapshot) storeFor(ctx context.Context, resource facts.Resource, query inventory.Query) (*inventory.Store, error) {
 	if s.Watched != nil {
 		if store := s.Watched(resource); store != nil {
-			return store.Find(query)
+			return store, nil
 		}
 	}
 	asked, kept := part{resource, query.Namespace}, part{Resource: resource}
@@ -68,17 +75,13 @@ func (s *snapshot) find(ctx context.Context, resource facts.Resource, query inve
 			kept.namespace = s.Namespace
 		}
 	case query.Name != "":
-		return s.singles.get(single{asked, query.Name}, func() ([]document.Object, error) { return s.getRedacted(ctx, asked, query.Name) })
+		return s.singles.get(single{asked, query.Name}, func() (*inventory.Store, error) { return s.getOne(ctx, asked, query.Name) })
 	case query.Namespace == "" && len(s.reach.parts[resource]) > 0:
 		s.gaps.add(fmt.Sprintf("rules compare %s across the cluster, and saw only those that may be listed", resource))
 	default:
 		return nil, errMayNotList
 	}
-	store, err := s.stores.get(kept, func() (*inventory.Store, error) { return s.list(ctx, kept) })
-	if err != nil {
-		return nil, err
-	}
-	return store.Find(query)
+	return s.stores.get(kept, func() (*inventory.Store, error) { return s.list(ctx, kept) })
 }
 
 func (s *snapshot) list(ctx context.Context, kept part) (*inventory.Store, error) {
@@ -100,12 +103,13 @@ func (s *snapshot) list(ctx context.Context, kept part) (*inventory.Store, error
 	return store, nil
 }
 
-func (s *snapshot) getRedacted(ctx context.Context, p part, name string) ([]document.Object, error) {
+func (s *snapshot) getOne(ctx context.Context, p part, name string) (*inventory.Store, error) {
 	found, err := s.Cluster.get(ctx, p, name)
-	for i := range found {
-		found[i] = s.redact(found[i])
+	store := &inventory.Store{}
+	if err == nil && len(found) > 0 {
+		store.Put(inventory.NewEntry(s.redact(found[0])))
 	}
-	return found, err
+	return store, err
 }
 
 func (s *snapshot) redact(object document.Object) document.Object {
@@ -118,8 +122,7 @@ func (s *snapshot) redact(object document.Object) document.Object {
 
 // Readable implements inventory.Facts.
 func (s *snapshot) Readable(_ context.Context, name string) (bool, error) {
-	resources := s.reach.resolve(name)
-	return len(resources) > 0 && len(s.reach.parts[resources[0]]) > 0, nil
+	return s.reach.readable(name), nil
 }
 
 // Authorize implements inventory.Facts. Nobody knows who wrote a stored object, so there is nobody to refuse.

@@ -2,9 +2,9 @@ package pulwark.lib
 
 # Every credential that the subject holds in plain text, as {path, value, what}.
 credentials contains {"path": ["spec", "secrets", key], "value": value, "what": "a secret config value"} if {
-	some key, value in input.review.object.spec.secrets
 	operator_kind == "Stack"
-	value != ""
+	some key, value in input.review.object.spec.secrets
+	not value in {"", null}
 }
 
 # A member that the type does not select is stored all the same.
@@ -12,7 +12,7 @@ credentials contains {"path": route.path, "value": value, "what": "a Literal sec
 	value := refs[i].ref.literal.value
 	route := refs[i]
 	route.path[1] != "envRefs"
-	value != ""
+	filled(value)
 }
 
 credentials contains {"path": [workspace.path, "stacks", i, "config", j], "value": value, "what": "a secret config value"} if {
@@ -26,6 +26,7 @@ credentials contains {"path": variable.path, "value": variable.value, "what": co
 	is_string(variables[i].value)
 	variable := variables[i]
 	variable.value != ""
+	is_string(variable.name)
 	credential_name(variable.name)
 	not _harmless(variable.value)
 }
@@ -57,11 +58,23 @@ _harmless(value) if lower(value) in {"true", "false", "yes", "no", "on", "off", 
 # A region, or the address of a secret in a store.
 _harmless(value) if regex.match(`^([a-z]{2}(-[a-z]+)+-\d|arn:aws\S+|projects/\S+/secrets/\S+|(op|vault|awskms|gcpkms)://\S+)$`, value)
 
-# A path. One AWS secret key in 64 starts with a slash, too.
+# A path, or a secret's name in a store. One base64 key in 64 starts with a slash, too.
 _harmless(value) if {
-	regex.match(`^((~|\.{1,2})?/[\w.@/-]*|[\w./-]+\.(json|pem|key|p12|txt|ya?ml))$`, value)
-	not regex.match(`^/[A-Za-z0-9/]*[A-Z][A-Za-z0-9/]*$`, value)
+	regex.match(`^((~|\.{1,2})?/[\w.@/-]*|[\w./-]+\.(json|pem|key|p12|txt|ya?ml)|[a-z_.-]+(/[a-z_.-]+)+)$`, value)
+	not _random_looking(value)
 }
+
+_random_looking(value) if {
+	regex.match(`^/[A-Za-z0-9/]{19,}$`, value)
+	regex.match(`[a-z0-9][A-Z]`, value)
+}
+
+# Text that is meant for a name, unless a credential was put in its place.
+shown(text) := "[secret]" if {
+	is_string(text)
+	some [_, pattern] in _patterns
+	regex.match(pattern, text)
+} else := text
 
 # What stands where a secret will be put.
 _placeholder(value) if regex.match(`^(\$\{.*|\$\(.*|\$[A-Z_][A-Z0-9_]*|\{\{.*|\{\w*\}|<[^<>]*>|%[sv]|\*+|\[secret\])$`, value)
@@ -74,7 +87,7 @@ _hints := [
 ]
 
 _patterns := [
-	["a password in a URL", `://[^/?#@\s:]*:([^/?#\s]+)@`],
+	["a password in a URL", `://[^/?#@\s:"]*:([^/?#\s"]+)@`],
 	["a password in a URL", `://\S*[?&;](?i:password|access_token|private_token|sig)=([^&;#\s]+)`],
 	["a private key", `-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----\s*((?s:[^$<{\s].*?))\s*(?:-----END|$)`],
 	["an access token", concat("", [
@@ -109,6 +122,8 @@ secret_values contains variable.value if {
 	some [path, _] in pulwark.strings(input.review.object.spec, [""])
 	array.slice(path, count(path) - 3, count(path) - 2) == ["env"]
 	variable := object.get(input.review.object.spec, array.slice(path, 0, count(path) - 1), {})
+	filled(variable.name)
+	filled(variable.value)
 	credential_name(variable.name)
 	not _harmless(variable.value)
 }

@@ -8,11 +8,13 @@ holds_data(obj) if {
 
 holds_data(obj) if {
 	obj.kind == "PersistentVolume"
+	obj.apiVersion == "v1"
 	obj.status.phase == "Bound"
 }
 
 holds_data(obj) if {
 	obj.kind == "PersistentVolume"
+	obj.apiVersion == "v1"
 	obj.status.phase == "Released"
 	object.get(obj, ["spec", "persistentVolumeReclaimPolicy"], "Retain") == "Retain"
 }
@@ -50,8 +52,8 @@ data_claims(home) := [claim |
 
 # The claims with data that the garbage collector would delete after the object.
 claims_taken_by(obj) := {claim |
-	some claim in data_claims(namespace_name(obj))
-	_goes_with(claim, obj)
+	some claim in (_claims_below(obj) | _claims_deleted_by(obj))
+	not _has_another_owner(claim, obj)
 } if {
 	_may_own_claims(obj)
 	not _orphans(obj)
@@ -81,14 +83,38 @@ _orphaning if input.review.options.propagationPolicy == "Orphan"
 
 _orphaning if input.review.options.orphanDependents == true
 
-_goes_with(claim, obj) if {
-	_deletes_its_claims(obj)
-	made_for(claim, obj)
+_claims_below(obj) := {claim |
+	home := namespace_name(obj)
+	some position, _ in _claims_by_ancestor(home)[[obj.kind, obj.metadata.name]]
+	claim := data_claims(home)[position]
+	descends_from(claim, obj)
 }
 
-_goes_with(claim, obj) if {
+# Positions in data_claims, so that each of a CRD's many instances looks only at its own claims.
+_claims_by_ancestor(home) := object.union_n([{[reference.kind, reference.name]: {position: true}} |
+	some position, claim in data_claims(home)
 	some reference in ancestors(claim)
-	refers_to(reference, obj)
+])
+
+_claims_deleted_by(workload) := {claim |
+	_deletes_its_claims(workload)
+	some claim in data_claims(workload.metadata.namespace)
+	made_for(claim, workload)
+}
+
+# The garbage collector waits for the last owner.
+_has_another_owner(claim, obj) if {
+	count(claim.metadata.ownerReferences) > 1
+	some reference in claim.metadata.ownerReferences
+	not refers_to(reference, obj)
+	other := owner(reference, claim.metadata.namespace)
+	not terminating(other)
+	not descends_from(other, obj)
+}
+
+descends_from(obj, ancestor) if {
+	some reference in ancestors(obj)
+	refers_to(reference, ancestor)
 }
 
 _deletes_its_claims(workload) if {
@@ -98,9 +124,15 @@ _deletes_its_claims(workload) if {
 
 # The claim is one that a StatefulSet makes from its templates: TEMPLATE-SET-ORDINAL.
 made_for(claim, workload) if {
-	some template in workload.spec.volumeClaimTemplates
-	regex.replace(claim.metadata.name, `-\d+$`, "-#") == concat("-", [template.metadata.name, workload.metadata.name, "#"])
 	claim.metadata.namespace == workload.metadata.namespace
+	claim_stem(claim) in claim_stems(workload)
+}
+
+claim_stem(claim) := regex.replace(claim.metadata.name, `-\d+$`, "-#")
+
+claim_stems(workload) := {concat("-", [template.metadata.name, workload.metadata.name, "#"]) |
+	some template in workload.spec.volumeClaimTemplates
+	filled(template.metadata.name)
 }
 
 refers_to(reference, obj) if {
@@ -116,21 +148,22 @@ ancestors(obj) := (parents | grandparents) | _parents_of(grandparents, home) if 
 	grandparents := _parents_of(parents, home)
 }
 
+# The StatefulSet controller makes a set the owner of the claims that it deletes, but not at once.
 _references(obj) := {reference | some reference in obj.metadata.ownerReferences} | {reference |
-	# The StatefulSet controller sets this owner, but not at once.
 	is_claim(obj)
-	some workload in _sets_that_delete_claims(obj.metadata.namespace)
-	made_for(obj, workload)
-	reference := {
-		"apiVersion": "apps/v1", "kind": "StatefulSet", "name": workload.metadata.name,
-		"uid": object.get(workload.metadata, "uid", ""),
-	}
+	reference := _sets_that_delete_claims(obj.metadata.namespace)[claim_stem(obj)]
 }
 
-_sets_that_delete_claims(home) := [workload |
-	some workload in pulwark.list({"resource": "statefulsets.apps", "namespace": home, "live": true})
+_sets_that_delete_claims(home) := object.union_n([{stem: reference} |
+	some name, workload in _sets_in(home)
 	_deletes_its_claims(workload)
-]
+	reference := {"apiVersion": "apps/v1", "kind": "StatefulSet", "name": name, "uid": text_at(workload, ["metadata", "uid"])}
+	some stem in claim_stems(workload)
+])
+
+_sets_in(home) := {workload.metadata.name: workload |
+	some workload in pulwark.list({"resource": "statefulsets.apps", "namespace": home, "live": true})
+}
 
 _parents_of(references, home) := {parent |
 	some reference in references
@@ -139,6 +172,11 @@ _parents_of(references, home) := {parent |
 
 # The object behind an owner reference of something in a namespace, if it exists and may be read.
 owner(reference, home) := obj if {
+	resource_of(reference) == "StatefulSet.apps" # one list, not a read for each
+	obj := _sets_in(home)[reference.name]
+	refers_to(reference, obj)
+} else := obj if {
+	resource_of(reference) != "StatefulSet.apps"
 	resource := resource_of(reference)
 	pulwark.readable({"resource": resource})
 	obj := pulwark.get({"resource": resource, "namespace": home, "name": reference.name, "live": true})

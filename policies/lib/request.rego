@@ -10,6 +10,8 @@ subject := input.review.oldObject if {
 # The request's namespace; "" for a cluster-scoped object.
 namespace := input.review.namespace if {
 	input.review.kind.kind != "Namespace"
+} else := input.review.namespace if {
+	input.review.kind.group != ""
 } else := ""
 
 # The kind of the subject, if it is one of the operator's.
@@ -24,8 +26,13 @@ cleanup if terminating(namespace_of(input.review.oldObject))
 terminating(obj) if is_string(obj.metadata.deletionTimestamp)
 
 terminating(obj) if {
-	obj.kind == "Namespace"
 	obj.status.phase == "Terminating"
+	is_namespace(obj)
+}
+
+is_namespace(obj) if {
+	obj.kind == "Namespace"
+	obj.apiVersion == "v1"
 }
 
 # Protection must hold from the moment that a label is set, so this never reads a cache.
@@ -63,3 +70,6 @@ text_at(obj, path) := value if {
 	value := object.get(obj, path, "")
 	is_string(value)
 } else := ""
+
+# A path with the paths inside it spliced in, so that two spellings of one field are equal.
+flat(path) := array.flatten(array.flatten(array.flatten(array.flatten(path))))

@@ -38,6 +38,7 @@ refs := array.concat(
 	],
 	[{"path": array.concat(["spec", "gitAuth"], path), "ref": ref} |
 		auth := input.review.object.spec.gitAuth
+		is_object(auth)
 		some path in [
 			["accessToken"], ["basicAuth", "userName"], ["basicAuth", "password"], ["sshAuth", "sshPrivateKey"],
 			["sshAuth", "password"], ["githubApp", "appID"], ["githubApp", "installationID"], ["githubApp", "privateKey"],
@@ -80,6 +81,7 @@ secret_selectors contains {"path": [holder.path, "env", i, "valueFrom", "secretK
 
 secret_selectors contains {"path": [workspace.path, "git", "auth", path], "selector": selector} if {
 	auth := workspace.spec.git.auth
+	is_object(auth)
 	some path in [
 		["token"], ["username"], ["password"], ["sshPrivateKey"],
 		["githubApp", "appID"], ["githubApp", "installationID"], ["githubApp", "privateKey"],
@@ -132,13 +134,16 @@ _secret_names contains [[volume.path, "projected", "sources", i, "secret"], name
 	name := volume.spec.projected.sources[i].secret.name
 }
 
-# Every service account that the subject names, as {path, name}, the one in effect first.
+# Every service account that the subject names, as {path, name}, the weightiest first.
 service_accounts := [{"path": [holder.path, field], "name": name} |
-	some holder in array.concat(array.concat([pod | pod], [workspace | workspace]), _stack_spec)
+	some holder in array.flatten([[pod | pod], [workspace | workspace], _stack_spec])
 	some field in ["serviceAccountName", "serviceAccount"]
 	name := holder.spec[field]
 	filled(name)
 ]
+
+# The one in effect, if one is named. The operator always sets serviceAccountName, so its old alias never counts.
+service_account := [account | some account in service_accounts; account.path[1] == "serviceAccountName"][0]
 
 _stack_spec := [{"path": ["spec"], "spec": input.review.object.spec} | operator_kind == "Stack"]
 
@@ -148,7 +153,10 @@ images contains {"path": [holder.path, "image"], "name": holder.spec.image} if {
 	filled(holder.spec.image)
 }
 
-images contains {"path": [volume.path, "image", "reference"], "name": volume.spec.image.reference} if some volume in volumes
+images contains {"path": [volume.path, "image", "reference"], "name": volume.spec.image.reference} if {
+	some volume in volumes
+	filled(volume.spec.image.reference)
+}
 
 # Every address that the subject fetches code from, as {path, url}.
 repositories contains {"path": ["spec", "projectRepo"], "url": input.review.object.spec.projectRepo} if {
@@ -162,9 +170,11 @@ repositories contains {"path": [workspace.path, source, "url"], "url": workspace
 
 repositories contains {"path": [volume.path, "gitRepo", "repository"], "url": volume.spec.gitRepo.repository} if {
 	some volume in volumes
+	filled(volume.spec.gitRepo.repository)
 }
 
 repositories contains {"path": ["program", "packages", name], "url": regex.replace(source, `@[^/@]*$`, "")} if {
 	some name, source in input.review.object.program.packages
+	filled(source)
 	regex.match(`://|^[^/]+\.[a-z]+[/:]`, source)
 }

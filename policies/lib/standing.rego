@@ -30,8 +30,10 @@ standing["lacks"] contains describe({"kind": needed.kind, "metadata": {"namespac
 	not source_named(needed)
 }
 
-_destroy_needs contains {"apiVersion": "v1", "kind": "ServiceAccount", "name": service_accounts[0].name}
+_destroy_needs contains {"apiVersion": "v1", "kind": "ServiceAccount", "name": service_account.name}
 
-_destroy_needs contains {"apiVersion": "pulumi.com/v1", "kind": "Program", "name": subject.spec.programRef.name}
+_destroy_needs contains {"apiVersion": "pulumi.com/v1", "kind": "Program", "name": subject.spec.programRef.name} if {
+	destroy_needs_source(subject)
+}
 
-_destroy_needs contains subject.spec.fluxSource.sourceRef
+_destroy_needs contains subject.spec.fluxSource.sourceRef if destroy_needs_source(subject)

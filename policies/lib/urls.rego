@@ -1,9 +1,11 @@
 package pulwark.lib
 
 # A git address as SCHEME://HOST/PATH, the same for every spelling. It never holds a password.
-repo_address(text) := lower(concat("", [_repo_scheme(url.scheme), "://", _host(url), trim_suffix(url.path, ".git")])) if {
-	url := pulwark.url(_as_url(trim_space(text)))
-} else := "an address that does not parse"
+repo_address(text) := trim_suffix(lower(concat("", [_repo_scheme(parts.scheme), "://", _host(parts), parts.path])), ".git") if {
+	parts := pulwark.url(_as_url(trim_space(text)))
+} else := _unparsed
+
+_unparsed := "an address that does not parse"
 
 # https and ssh reach the same repository. The schemes with no authentication are not trusted as much.
 _repo_scheme(scheme) := "https" if {
@@ -19,9 +21,14 @@ _as_url(text) := text if {
 # A backend URL, the same for every spelling. It never holds a password.
 backend_address(text) := "https://api.pulumi.com" if {
 	text in {"https://api.pulumi.com", "https://app.pulumi.com"}
-} else := concat("", [url.scheme, "://", _api_host(_host(url)), url.path, _location_query(url)]) if {
-	url := pulwark.url(trim_space(text))
-} else := "an address that does not parse"
+} else := concat("", [parts.scheme, "://", _api_host(_host(parts)), parts.path, _location_query(parts)]) if {
+	parts := _backend_parts(trim_space(text))
+} else := _unparsed
+
+# In a cached Stack a password is masked, by text that no URL may hold.
+_backend_parts(text) := parts if {
+	parts := pulwark.url(text)
+} else := pulwark.url(regex.replace(text, `://[^/?#]*@`, "://"))
 
 _api_host(host) := "api.pulumi.com" if {
 	host == "app.pulumi.com"
@@ -30,7 +37,7 @@ _api_host(host) := "api.pulumi.com" if {
 # Only these parameters say where a bucket is; the rest say how to reach it.
 _location_query(url) := trim_suffix(
 	concat("", ["?", concat("&", [concat("=", [key, lower(url.query[key])]) |
-		some key in ["domain", "endpoint", "host", "storage_account"]
+		some key in ["domain", "endpoint", "host", "prefix", "storage_account"]
 	])]),
 	"?",
 )
@@ -58,6 +65,7 @@ matches_any(patterns, text) if {
 
 # A glob matches an address. The host is matched apart, so that *.acme.com/* cannot match evil.test/.acme.com/.
 address_matches(pattern, address) if {
+	address != _unparsed
 	[[_, wanted_host, wanted_path]] := _host_and_path(pattern)
 	[[_, host, path]] := _host_and_path(address)
 	glob.match(wanted_host, null, host)

@@ -26,20 +26,49 @@ label_command(objects) := sprintf("%s pulwark.dev/protect=false --overwrite", [k
 
 # The command that makes an Exception for objects. The first one gives the namespace.
 allow_command(objects) := sprintf("pulwark allow %s%s --reason intended", [
-	concat(" ", [shell_word(concat("/", [obj.kind, name_of(obj)])) | some obj in objects]),
+	concat(" ", [shell_word(concat("/", [_allow_kind(obj), _lasting_name(obj)])) | some obj in objects]),
 	_in_namespace(objects[0]),
 ])
 
-# The command that frees a protected or guarded object, with the claims that go with it.
+# A custom kind called Namespace must not open the real one.
+_allow_kind(obj) := resource_of(obj) if {
+	obj.kind in cluster_scoped_kinds
+	is_custom(obj)
+} else := obj.kind
+
+# A generated name is another one at the next try.
+_lasting_name(obj) := concat("", [obj.metadata.generateName, "*"]) if {
+	being_created(obj)
+	filled(obj.metadata.generateName)
+	startswith(name_of(obj), obj.metadata.generateName)
+} else := regex.replace(obj.metadata.name, `-[0-9a-f]{8}$`, "-????????") if {
+	being_created(obj)
+	autonamed(obj)
+} else := name_of(obj)
+
+being_created(obj) if {
+	input.review.operation == "CREATE"
+	obj == subject
+}
+
+# The command that frees a protected or guarded object, with all that holds data and goes with it.
 release_command(obj) := allow_command(_with_claims(obj)) if {
 	protected(obj)
 } else := label_command(_with_claims(obj))
 
-_with_claims(obj) := array.concat([obj], [claim |
-	some claim in claims_taken_by(obj)
-	claim.metadata.namespace == obj.metadata.namespace
-	level(claim) != "disposable"
+_with_claims(obj) := array.concat([obj], [other |
+	some other in (claims_taken_by(obj) | _owners_between(obj))
+	other.metadata.namespace == obj.metadata.namespace
+	level(other) != "disposable"
 ])
+
+# The garbage collector's delete of these is judged too.
+_owners_between(obj) := {between |
+	some claim in claims_taken_by(obj)
+	some reference in ancestors(claim)
+	between := owner(reference, claim.metadata.namespace)
+	descends_from(between, obj)
+}
 
 _in_namespace(obj) := concat("", [" -n ", shell_word(obj.metadata.namespace)]) if {
 	filled(obj.metadata.namespace)

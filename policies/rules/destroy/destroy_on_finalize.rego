@@ -35,7 +35,7 @@ deny contains {
 warn contains {
 	"msg": sprintf("%s is armed: deleting it will destroy every resource of %s", [_name, _target]),
 	"field": "spec.destroyOnFinalize",
-	"fix": sprintf("Pulwark will refuse the delete until you set spec.destroyOnFinalize to false or run: %s", [_release]),
+	"fix": sprintf("Pulwark will refuse the delete until you %s: %s", [_way_out, lib.release_command(lib.subject)]),
 } if {
 	_armed
 	not lib.terminating(lib.subject)
@@ -57,4 +57,6 @@ _name := lib.describe(lib.subject)
 
 _target := lib.text_at(lib.subject, ["spec", "stack"])
 
-_release := lib.release_command(lib.subject)
+_way_out := "run" if {
+	lib.protected(lib.subject)
+} else := "set spec.destroyOnFinalize to false or run"

@@ -15,7 +15,7 @@ package pulwark.rules.destroy.duplicate_stack
 import data.pulwark.lib
 
 deny contains {
-	"msg": sprintf("%s already manages %s on %s", [_describe(other), input.review.object.spec.stack, _backend]),
+	"msg": sprintf("%s already manages %s on %s", [_describe(other), input.review.object.spec.stack, _backend_in_words]),
 	"field": "spec.stack",
 	"fix": "Give this Stack a stack of its own, or set spec.preview to true. To rename a Stack, disarm and delete the old one first",
 } if {
@@ -61,7 +61,7 @@ _backend := id if {
 }
 
 _source := input.review.object.spec.programRef.name if {
-	input.review.object.spec.programRef.name
+	is_string(input.review.object.spec.programRef.name)
 } else := [lib.repo_address(spec.projectRepo), _folder(spec, "repoDir")] if {
 	spec := input.review.object.spec
 	lib.filled(spec.projectRepo)
@@ -69,14 +69,19 @@ _source := input.review.object.spec.programRef.name if {
 	source := input.review.object.spec.fluxSource
 } else := [lib.repo_address(git.url), _folder(git, "dir")] if {
 	git := lib.workspace.spec.git
+	lib.filled(git.url)
 } else := object.filter(lib.workspace.spec, ["flux", "image", "local"]) if {
-	lib.workspace
+	is_object(lib.workspace.spec)
 } else := {}
 
 _folder(holder, field) := [part |
 	some part in split(lib.text_at(holder, [field]), "/")
 	not part in {"", "."}
 ]
+
+_backend_in_words := "the backend that both refer to" if {
+	startswith(_backend, "reference")
+} else := _backend
 
 # A tenant learns of the clash, and nothing more about another namespace.
 _describe(other) := lib.describe(other) if {

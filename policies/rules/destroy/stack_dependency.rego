@@ -2,7 +2,7 @@
 # title: What a Stack needs outlives it
 # description: |
 #   Finds the delete of a Stack that is another's prerequisite, and of a Program that a Stack uses.
-#   A terminating Stack needs its Program only while it is armed, to run its destroy.
+#   A terminating Stack needs its Program only for a destroy that the operator cannot run without it.
 # custom:
 #   match: [{resources: [stacks.pulumi.com, programs.pulumi.com], operations: [DELETE]}]
 #   mode: {baseline: warn, restricted: enforce}
@@ -35,4 +35,7 @@ _dependents contains lib.describe(stack) if {
 
 _will_run(stack) if not lib.terminating(stack)
 
-_will_run(stack) if lib.armed(stack)
+_will_run(stack) if {
+	lib.armed(stack)
+	lib.destroy_needs_source(stack)
+}

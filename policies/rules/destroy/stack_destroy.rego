@@ -3,7 +3,8 @@
 # description: |
 #   Refuses deleting an armed Stack, and an Update or an `updateTemplate` of type destroy. It
 #   passes where the Stack is disposable, and for the destroy that follows an admitted delete.
-#   An Update that acts for no Stack answers with its own label and its Namespace's.
+#   An Update that borrows another Workspace answers to each Stack of the namespace that its stack
+#   name could mean. One that means none answers with its own label and its Namespace's.
 # custom:
 #   match:
 #     - {resources: [stacks.pulumi.com], operations: [CREATE, UPDATE, DELETE]}
@@ -36,32 +37,45 @@ deny contains {
 	not lib.disposable(stack)
 }
 
+# An Update on its way out, with the orders that it had.
 _finished if {
 	lib.operator_kind == "Update"
 	lib.terminating(lib.subject)
-	input.review.oldObject.spec.type == "destroy"
-	input.review.oldObject.spec.stackName == lib.subject.spec.stackName
-	input.review.oldObject.spec.workspaceName == lib.subject.spec.workspaceName
+	orders := ["type", "stackName", "workspaceName"]
+	object.filter(input.review.oldObject.spec, orders) == object.filter(lib.subject.spec, orders)
 }
 
-# Any Workspace can run a destroy on a stack that it names in full.
 _stacks := {lib.governing_stack} if {
-	count(_named_in_full) == 0
-} else := _named_in_full | ({lib.governing_stack} - {lib.subject})
+	count(_reached) == 0
+} else := _reached | ({lib.governing_stack} - {lib.subject})
 
-_named_in_full contains stack if {
+# Any Workspace can destroy a stack that it can name, a preview Stack's too.
+_reached contains stack if {
 	lib.operator_kind == "Update"
-	lib.split_stack_name(_target).project != ""
+	not _keeps_to_its_stack
 	some stack in lib.stacks_in(lib.namespace)
-	lib.stack_name(stack) == lib.split_stack_name(_target)
-	lib.backend_id(stack) in _backends
+	lib.same_stack_name(lib.known_stack_name(stack), _wanted)
 	not lib.previews_only(stack)
+	_on_its_backend(stack)
+}
+
+_named := lib.split_stack_name(lib.text_at(lib.subject, ["spec", "stackName"]))
+
+_own := lib.known_stack_name(lib.governing_stack) if lib.is_stack(lib.governing_stack)
+
+_wanted := object.union(_own, {part: value | some part, value in _named; value != ""}) if {
+	_own
+} else := _named
+
+_keeps_to_its_stack if {
+	lib.says_no_more(_named, _own)
+	not lib.previews_only(lib.governing_stack)
 }
 
 # Where the Update's own Stack is known, a namesake on another backend is another stack.
-_backends := {lib.backend_id(lib.governing_stack)} if {
-	lib.is_stack(lib.governing_stack)
-} else := {lib.backend_id(stack) | some stack in lib.stacks_in(lib.namespace)}
+_on_its_backend(_) if not _own
+
+_on_its_backend(stack) if lib.backend_id(stack) == lib.backend_id(lib.governing_stack)
 
 _delete_was_admitted(stack) if {
 	lib.armed(stack)
@@ -79,11 +93,5 @@ _held_by(stack) := sprintf(", which %s manages", [lib.describe(stack)]) if {
 } else := ""
 
 _fix(stack) := sprintf("To keep them, do not ask for a destroy. To DESTROY them: %s", [lib.release_command(stack)]) if {
-	not _being_created(stack)
+	not lib.being_created(stack) # what does not exist yet cannot be labelled
 } else := sprintf("To keep them, do not ask for a destroy. To DESTROY them: %s", [lib.allow_command([stack])])
-
-# What does not exist yet cannot be labelled.
-_being_created(stack) if {
-	input.review.operation == "CREATE"
-	stack == lib.subject
-}

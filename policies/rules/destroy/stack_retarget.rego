@@ -32,14 +32,18 @@ _old := input.review.oldObject
 _new := input.review.object
 
 _deployed if {
-	input.review.oldObject.status.lastUpdate.state == "succeeded"
+	_succeeded(input.review.oldObject.status)
 	not _only_previewed
 }
 
-_deployed if {
-	lib.filled(input.review.oldObject.status.lastUpdate.lastSuccessfulCommit)
-	not _only_previewed
-}
+_succeeded(status) if status.lastUpdate.state == "succeeded"
+
+# These outlast a later failure.
+_succeeded(status) if lib.filled(status.lastUpdate.lastSuccessfulCommit)
+
+_succeeded(status) if lib.filled(status.projectInfo.name)
+
+_succeeded(status) if status.outputs[_] != null
 
 _only_previewed if {
 	lib.previews_only(_old)
@@ -50,7 +54,7 @@ _changes contains {"what": "stack", "path": ["spec", "stack"], "from": from, "to
 	from := lib.text_at(_old, ["spec", "stack"])
 	to := lib.text_at(_new, ["spec", "stack"])
 	from != to
-	not lib.same_stack_name(_known_name, lib.stack_name(_new))
+	not lib.same_stack_name(lib.known_stack_name(_old), lib.stack_name(_new))
 }
 
 _changes contains {"what": "backend", "path": lib.backend(_new).path, "from": from, "to": to} if {
@@ -62,29 +66,16 @@ _changes contains {"what": "backend", "path": lib.backend(_new).path, "from": fr
 # A Program's name is its project's name.
 _changes contains {"what": "project", "path": ["spec", "programRef", "name"], "from": _project, "to": to} if {
 	to := _new.spec.programRef.name
-	not _old.spec.programRef.name == to
+	lib.filled(to)
 	_project != to
 }
 
-# The old name, with what the status knows of the parts that it leaves out.
-_known_name := object.union_n([
-	{"org": "", "project": ""},
-	{"org": lower(org) | [_, org, _] := _permalink},
-	{"project": project | project := _project},
-	{part: value | some part, value in lib.stack_name(_old); value != ""},
-	{"stack": lib.stack_name(_old).stack},
-])
-
 _project := _old.spec.programRef.name if {
 	lib.filled(_old.spec.programRef.name)
-} else := _old.status.projectInfo.name if {
-	lib.filled(_old.status.projectInfo.name)
-} else := _permalink[2]
-
-_permalink := regex.find_all_string_submatch_n(
-	`^https://[^/]+/([^/]+)/([^/]+)/[^/]+/(?:updates|previews)/`,
-	_old.status.lastUpdate.permalink, 1,
-)[0]
+} else := name if {
+	name := lib.known_stack_name(_old).project
+	name != ""
+} else := "that of its old source"
 
 _protected if lib.protected(_old)
 
@@ -97,8 +88,18 @@ _free if {
 
 _announced(change) if {
 	not _protected
-	some target in regex.split(`[,\s]+`, _new.metadata.annotations["pulwark.dev/retarget-to"])
-	change.to in {target, lib.backend_address(target)}
+	some listed in split(lib.text_at(_new, ["metadata", "annotations", "pulwark.dev/retarget-to"]), ",")
+	_spells(trim_space(listed), change)
+}
+
+_spells(target, change) if {
+	target != ""
+	target == change.to
+}
+
+_spells(target, change) if {
+	contains(target, "://")
+	lib.backend_address(target) == change.to
 }
 
 _command := lib.allow_command([_old]) if {

@@ -103,17 +103,16 @@ _users(claim) := _workloads_of(claim) | {lib.owner(reference, _home) |
 	some reference in lib.ancestors(holder)
 }
 
-_workloads_of(claim) := {workload | some workload in _workloads; _uses(workload, claim)}
+_workloads_of(claim) := union({object.get(_workloads_by_claim, key, set()) |
+	some key in [claim.metadata.name, lib.claim_stem(claim)]
+})
 
-_workloads contains workload if {
+_workloads_by_claim[key] contains workload if {
 	some resource in ["statefulsets.apps", "deployments.apps", "daemonsets.apps", "jobs.batch", "cronjobs.batch", "pods"]
 	pulwark.readable({"resource": resource})
 	some workload in pulwark.list({"resource": resource, "namespace": _home})
+	some key in (_mounted(workload) | lib.claim_stems(workload))
 }
-
-_uses(workload, claim) if lib.made_for(claim, workload)
-
-_uses(workload, claim) if claim.metadata.name in _mounted(workload)
 
 _mounted(workload) := {volume.persistentVolumeClaim.claimName |
 	some path in [["spec"], ["spec", "template", "spec"], ["spec", "jobTemplate", "spec", "template", "spec"]]

@@ -30,12 +30,24 @@ _bypasses contains ["a replace list forces resources to be replaced", [lib.updat
 _bypasses contains [concat(" ", [variable.name, what]), variable.path] if {
 	what := _options[lib.variables[i].name]
 	variable := lib.variables[i]
-	not variable.value in {"", "0", "f", "F", "false", "False", "FALSE"}
+	not _off(variable)
 }
 
 _bypasses contains ["an envFrom prefix lets a Secret or a ConfigMap set the Pulumi CLI's flags", [holder.path, "envFrom", i]] if {
 	some holder in lib.environments
-	startswith(holder.spec.envFrom[i].prefix, "PULUMI_OPTION")
+	some i, source in holder.spec.envFrom
+	startswith(lib.text_at(source, ["prefix"]), "PULUMI_OPTION")
+}
+
+_off(variable) if {
+	variable.value in {"", "0", "f", "F", "false", "False", "FALSE"}
+	not _unselected(variable)
+}
+
+# A literal beside a reference of another type is not what the run gets.
+_unselected(variable) if {
+	variable.path[1] == "envRefs"
+	input.review.object.spec.envRefs[variable.name].type != "Literal"
 }
 
 _options := {

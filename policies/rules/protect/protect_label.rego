@@ -10,12 +10,15 @@ package pulwark.rules.protect.protect_label
 
 import data.pulwark.lib
 
-deny contains {
-	"msg": sprintf("the label pulwark.dev/protect is %s, which protects nothing", [json.marshal(value)]),
-	"field": _field,
-	"fix": `Write "true" or "false"`,
-} if {
+deny contains _bad(value, _field) if {
 	value := input.review.object.metadata.labels["pulwark.dev/protect"]
+	not value in {"true", "false"}
+}
+
+deny contains _bad(value, ["spec", template, _field]) if {
+	some template in ["workspaceTemplate", "updateTemplate"]
+	value := input.review.object.spec[template].metadata.labels["pulwark.dev/protect"]
+	lib.operator_kind == "Stack"
 	not value in {"true", "false"}
 }
 
@@ -36,6 +39,12 @@ deny contains _lifted(["metadata", "ownerReferences"]) if {
 }
 
 _field := ["metadata", "labels", "pulwark.dev/protect"]
+
+_bad(value, field) := {
+	"msg": sprintf("the label pulwark.dev/protect is %s, which protects nothing", [json.marshal(value)]),
+	"field": field,
+	"fix": `Write "true" or "false"`,
+}
 
 _lifted(field) := {
 	"msg": sprintf("this would lift the protection of %s", [lib.describe(lib.subject)]),

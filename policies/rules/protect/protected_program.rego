@@ -13,10 +13,10 @@ import data.pulwark.lib
 deny contains {
 	"msg": sprintf("this edit %s the protected resource %s", [_harm(name), name]),
 	"field": ["program", "resources", name],
-	"fix": "To rename it, add its old name to options.aliases. To let it go, first set options.protect to false in an edit of its own",
+	"fix": "To rename it, add its old URN to options.aliases. To let it go, first set options.protect to false in an edit of its own",
 } if {
 	_old != _new
-	some name in _protected(_old)
+	some name in _protected_before
 	not _old[name].get
 }
 
@@ -24,34 +24,43 @@ _old := object.get(input.review.oldObject, ["program", "resources"], {})
 
 _new := object.get(input.review.object, ["program", "resources"], {})
 
+_protected_before := _protected(_old)
+
+_protected_after := _protected(_new)
+
 _harm(name) := "drops, or renames without an alias," if {
 	not _successor(name)
 } else := "changes the type of" if {
-	lib.short_type(_old[name].type) != lib.short_type(_new[_successor(name)].type)
+	_type(_old[name]) != _type(_new[_successor(name)])
 	not _aliased_as_type(name)
 } else := "gives another parent, without an alias, to" if {
 	_parent_now(name) != _parent(_new[_successor(name)])
+	_lineage(_old, name) != _lineage(_new, _successor(name))
 	count(_aliases(_new[_successor(name)])) == 0
 } else := "both unprotects and changes" if {
-	not _successor(name) in _protected(_new)
+	not _successor(name) in _protected_after
 	_inputs(_old[name]) != _inputs(_new[_successor(name)])
 }
 
 _successor(name) := name if {
 	_new[name]
-} else := min(_renamed[name])
+} else := min(_new_names[name])
 
-# The new names of each old one. An alias is a name or a URN.
-_renamed[regex.replace(alias, `^urn:.*::`, "")] contains name if {
+# The new names of each old one. An alias is a name or a URN, and one that was there before is spent.
+_new_names := _grouped([[regex.replace(alias, `^urn:.*::`, ""), name] |
 	some name, resource in _new
-	some alias in _aliases(resource)
-}
+	some alias in (_aliases(resource) - _old_aliases(name))
+])
 
-_aliases(resource) := object.get(resource, ["options", "aliases"], [])
+_old_aliases(name) := {alias | some alias in _old[name].options.aliases}
+
+_aliases(resource) := {alias | some alias in resource.options.aliases; is_string(alias)}
+
+_type(resource) := lib.short_type(lib.text_at(resource, ["type"]))
 
 _aliased_as_type(name) if {
 	some alias in _aliases(_new[_successor(name)])
-	some spelling in lib.type_spellings(_old[name].type)
+	some spelling in lib.type_spellings(lib.text_at(_old[name], ["type"]))
 	endswith(alias, concat("::", [spelling, name]))
 }
 
@@ -62,21 +71,28 @@ _parent_now(name) := _successor(_parent(_old[name])) if {
 	_successor(_parent(_old[name]))
 } else := _parent(_old[name])
 
-_inputs(resource) := [object.get(resource, "properties", {}), lib.text_at(resource, ["options", "provider"])]
+# A URN holds the types of a resource's parents, not their names.
+_lineage(resources, name) := [_type(parent), _parent(parent)] if {
+	parent := resources[_parent(resources[name])]
+} else := _parent(resources[name])
+
+_inputs(resource) := [
+	{key: value | some key, value in resource.properties},
+	lib.text_at(resource, ["options", "provider"]),
+	lib.text_at(resource, ["get", "id"]),
+]
 
 # A child inherits protect unless it says otherwise.
 _protected(resources) := graph.reachable(heirs, roots) if {
-	roots := {name | resources[name].options.protect == true}
-	heirs := object.union({name: [] | some name, _ in resources}, _heirs(resources))
+	roots := {name | some name, resource in resources; resource.options.protect == true}
+	heirs := object.union({name: set() | some name, _ in resources}, _grouped([[_parent(child), name] |
+		some name, child in resources
+		child.options.parent
+		not child.options.protect == false
+	]))
 }
 
-_heirs(resources) := {parent: children |
-	some resource in resources
-	resource.options.parent
-	parent := _parent(resource)
-	children := {name |
-		some name, child in resources
-		not child.options.protect == false
-		parent == _parent(child)
-	}
+# The set of values under each key of a list of [key, value], in one pass.
+_grouped(pairs) := {key: object.keys(values) |
+	some key, values in object.union_n([{pair[0]: {pair[1]: true}} | some pair in pairs])
 }

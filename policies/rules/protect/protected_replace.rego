@@ -19,8 +19,8 @@ import data.pulwark.lib
 deny contains _refusal(old) if {
 	input.review.object.metadata.annotations["pulumi.com/autonamed"] == "true"
 	input.review.operation == "CREATE"
-	some old in _namesakes
 	not _stored_already
+	some old in _namesakes
 	not lib.terminating(old)
 	not _other_stack(old)
 	_worth_keeping(old)
@@ -39,7 +39,7 @@ deny contains {
 	not _readable
 	some claim in lib.data_claims(lib.namespace)
 	some owner in lib.ancestors(claim)
-	owner.kind == _new.kind
+	lib.resource_of(owner) == lib.resource_of(_new)
 	_same_stem(owner.name)
 	not lib.disposable(claim)
 	old := {"apiVersion": owner.apiVersion, "kind": owner.kind, "metadata": {"namespace": lib.namespace, "name": owner.name}}
@@ -103,15 +103,19 @@ _stored_already if {
 	lib.filled(_new.metadata.uid)
 }
 
-_other_stack(old) if old.metadata.annotations["pulwark.dev/stack"] != lib.run.id
+_other_stack(old) if old.metadata.annotations["pulwark.dev/stack"] != _creator
+
+_creator := lib.run.id if {
+	lib.run
+} else := _new.metadata.annotations["pulwark.dev/stack"]
 
 _worth_keeping(old) if lib.level(old) != "disposable"
 
 _worth_keeping(old) if {
 	old.kind == "StatefulSet"
+	not _given_up(old)
 	some claim in lib.data_claims(lib.namespace)
 	lib.made_for(claim, old)
-	not _given_up(old)
 }
 
 _given_up(old) if {

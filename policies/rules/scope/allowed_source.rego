@@ -20,7 +20,7 @@ package pulwark.rules.scope.allowed_source
 
 import data.pulwark.lib
 
-deny contains _refusal("repos", "the repository", lib.repo_address(repo.url), repo.path) if {
+deny contains _refusal("repos", "the repository", _shown(lib.repo_address(repo.url)), repo.path) if {
 	not "*" in input.parameters.repos
 	some repo in lib.repositories | _flux_repositories
 	not _repo_allowed(repo.url)
@@ -30,14 +30,14 @@ deny contains _refusal("repos", "the repository", lib.repo_address(repo.url), re
 deny contains {
 	"msg": sprintf("the URL of %s %s cannot be read, so it is not known to be allowed", [source.kind, source.name]),
 	"field": "spec.fluxSource.sourceRef",
-	"fix": "Create the source first",
+	"fix": "Create the source first. If it exists, have Pulwark granted the right to read its kind",
 } if {
 	not "*" in input.parameters.repos
 	source := input.review.object.spec.fluxSource.sourceRef
 	count(_flux_repositories) == 0
 }
 
-deny contains _refusal("backends", "the backend", address, backend.path) if {
+deny contains _refusal("backends", "the backend", _shown(address), lib.flat(backend.path)) if {
 	not "*" in input.parameters.backends
 	some backend in _backends
 	address := lib.backend_address(backend.url)
@@ -46,7 +46,7 @@ deny contains _refusal("backends", "the backend", address, backend.path) if {
 
 deny contains {
 	"msg": "the backend may come from a Secret or a ConfigMap, so it is not known to be allowed",
-	"field": path,
+	"field": lib.flat(path),
 	"fix": "Give the backend in spec.backend, and nowhere else",
 } if {
 	not "*" in input.parameters.backends
@@ -62,6 +62,7 @@ deny contains _refusal("images", "the image", image.name, image.path) if {
 deny contains _refusal("types", "the type", resource.type, ["program", "resources", name, "type"]) if {
 	not "*" in input.parameters.types
 	some name, resource in input.review.object.program.resources
+	is_string(resource.type)
 	not _type_allowed(resource.type)
 }
 
@@ -71,10 +72,17 @@ _refusal(list, what, value, path) := {
 	"fix": sprintf("Use one of: %s", [concat(", ", input.parameters[list])]),
 }
 
+# In a mistyped address, what stands before an @ may be a password.
+_shown(address) := regex.replace(address, `://.*@`, "://[hidden]@")
+
 _flux_repositories contains {"path": ["spec", "fluxSource", "sourceRef"], "url": url} if {
 	spec := lib.source_named(input.review.object.spec.fluxSource.sourceRef).spec
-	url := object.get(spec, "url", concat("/", [lib.text_at(spec, ["endpoint"]), lib.text_at(spec, ["bucketName"])]))
+	url := _url_of(spec)
 }
+
+_url_of(source) := source.url if {
+	lib.filled(source.url)
+} else := concat("/", [lib.text_at(source, ["endpoint"]), lib.text_at(source, ["bucketName"])])
 
 _operators_own(repo) if {
 	repo.path == [["spec"], "flux", "url"]
@@ -92,9 +100,13 @@ _backend_variables := [variable | some variable in lib.variables; variable.name 
 _backends contains {"path": variable.path, "url": variable.value} if {
 	some variable in _backend_variables
 	lib.filled(variable.value)
+	not lib.expands(variable.value)
 }
 
-_backends contains {"path": ["spec", "backend"], "url": lib.subject.spec.backend} if lib.filled(lib.subject.spec.backend)
+_backends contains {"path": ["spec", "backend"], "url": lib.subject.spec.backend} if {
+	lib.filled(lib.subject.spec.backend)
+	not lib.expands(lib.subject.spec.backend)
+}
 
 _backends contains object.filter(lib.backend(lib.subject), ["path", "url"]) if lib.operator_kind != "Program"
 
@@ -116,12 +128,12 @@ _hidden_backends contains path if {
 
 _bulk_environments contains ["spec", field] if {
 	some field in ["envs", "envSecrets"]
-	count(lib.subject.spec[field]) > 0
+	lib.subject.spec[field][0]
 }
 
 _bulk_environments contains [holder.path, "envFrom"] if {
 	some holder in lib.environments
-	count(holder.spec.envFrom) > 0
+	holder.spec.envFrom[0]
 }
 
 _backend_allowed(address) if {

@@ -54,6 +54,7 @@ _namespaces contains ["the Update", ["spec", "updateTemplate", "metadata", "name
 
 _namespaces contains ["a volume's source", [volume.path, "ephemeral", "volumeClaimTemplate", path], other] if {
 	some volume in lib.volumes
+	is_object(volume.spec.ephemeral.volumeClaimTemplate)
 	some path in [["metadata", "namespace"], ["spec", "dataSourceRef", "namespace"]]
 	other := object.get(volume.spec.ephemeral.volumeClaimTemplate, path, "")
 }
@@ -73,10 +74,7 @@ _stacks contains [["spec", "workspaceTemplate", "spec", "stacks", i, "name"], st
 	some i, stack in input.review.object.spec.workspaceTemplate.spec.stacks
 }
 
-# A name that says more than the Stack's could pick another organization or project.
-_own_stack(name) if {
-	own := lib.stack_name(lib.subject)
-	every part, value in lib.split_stack_name(name) {
-		value in {"", own[part]}
-	}
-}
+_own_stack(name) if lib.says_no_more(lib.split_stack_name(name), lib.stack_name(lib.subject))
+
+# A Program's name is its project's name.
+_own_stack(name) if lib.says_no_more(lib.split_stack_name(name), lib.known_stack_name({"spec": lib.subject.spec}))

@@ -21,21 +21,31 @@ deny contains {
 	not _allowed(account.name)
 }
 
-_accounts := [{"path": ["spec", "serviceAccountName"], "name": "default"}] if {
-	count(lib.service_accounts) == 0
-} else := [account | some i, account in lib.service_accounts; not _overridden_default(i, account)]
+_accounts contains account if {
+	some account in lib.service_accounts
+	not _overridden_default(account)
+}
+
+_accounts contains {"path": ["spec", "serviceAccountName"], "name": "default"} if {
+	not lib.service_account
+	not _unknown
+}
 
 # The API server fills in this default on a Workspace, even when the pod template names another account.
-_overridden_default(i, account) if {
-	i > 0
+_overridden_default(account) if {
 	account == {"path": [["spec"], "serviceAccountName"], "name": "default"}
 	lib.operator_kind == "Workspace"
+	account != lib.service_account
 }
 
-_overridden_default(i, account) if {
-	i > 0
-	account == {"path": [["spec", "workspaceTemplate", "spec"], "serviceAccountName"], "name": "default"}
-}
+# In a preview, text stands for a part that is secret or not known yet.
+_unknown if is_string(input.review.object.spec.workspaceTemplate)
+
+_unknown if is_string(lib.workspace.spec)
+
+_unknown if is_string(lib.workspace.spec.podTemplate)
+
+_unknown if is_string(lib.pod.spec)
 
 _allowed(name) if lib.matches_any(input.parameters.allowed, name)
 

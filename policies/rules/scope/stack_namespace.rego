@@ -18,4 +18,11 @@ deny contains {
 } if {
 	input.parameters.allowed != ["*"]
 	not lib.matches_any(input.parameters.allowed, lib.namespace)
+	not _runs_nothing
+}
+
+# This is how the operator's removal of its finalizer arrives when the Update is gone.
+_runs_nothing if {
+	lib.operator_kind == "Update"
+	lib.text_at(lib.subject, ["spec", "workspaceName"]) == ""
 }

@@ -19,7 +19,7 @@ package pulwark.rules.scope.target_namespace
 import data.pulwark.lib
 
 deny contains {
-	"msg": sprintf("Stack %s may not write %s", [lib.run.id, _where(lib.namespace)]),
+	"msg": sprintf("Stack %s may not write %s%s", [lib.run.id, _where(lib.namespace), _even]),
 	"fix": _fix(lib.namespace),
 	"despite_cleanup": true,
 } if {
@@ -29,7 +29,10 @@ deny contains {
 	not input.review.kind.group in {"authentication.k8s.io", "authorization.k8s.io"}
 }
 
-deny contains {"msg": sprintf("Stack %s may not write Pulwark's own settings", [lib.run.id]), "fix": "Ask a cluster admin"} if {
+deny contains {
+	"msg": sprintf("Stack %s may not write Pulwark's own settings%s", [lib.run.id, _even]),
+	"fix": "Ask a cluster admin",
+} if {
 	input.review.kind.group == "pulwark.dev"
 	input.parameters.clusterScoped
 }
@@ -39,23 +42,46 @@ deny contains {
 	"field": ["program", "resources", name, path],
 	"fix": _fix(target),
 } if {
-	some name, resource in input.review.object.program.resources
 	lib.operator_kind == "Program"
+	some name, resource in input.review.object.program.resources
+	is_string(resource.type)
 	not resource.get
 	some [path, target] in _targets(resource)
 	_outside(target, lib.namespace)
 }
 
+# An update is worded apart from a create. Otherwise the engine would take a change of labels or
+# status for an old fault, and tolerate it.
+_even := ", not even to change what is there" if {
+	input.review.operation == "UPDATE"
+} else := ""
+
 _targets(resource) := [[["type"], ""]] if {
 	[provider, _, kind] := split(resource.type, ":")
 	provider == "kubernetes"
 	trim_suffix(trim_suffix(kind, "Patch"), "List") in lib.cluster_scoped_kinds
-} else := [[path, target] |
+} else := array.concat(_own_targets(resource), _listed_targets(resource)) if {
 	regex.match(`^(kubernetes:|pulumi:providers:kubernetes$)`, resource.type)
+}
+
+_own_targets(resource) := [[path, target] |
 	some path in [["properties", "metadata", "namespace"], ["properties", "namespace"]]
 	target := object.get(resource, path, "")
 	lib.literal(target)
 ]
+
+# The objects of a List or a ConfigGroup.
+_listed_targets(resource) := [_target_of(["properties", list, i], obj) |
+	some list in ["items", "objs"]
+	some i, obj in resource.properties[list]
+]
+
+_target_of(path, obj) := [[path, "kind"], ""] if {
+	obj.kind in lib.cluster_scoped_kinds
+	not lib.is_custom({"apiVersion": lib.text_at(obj, ["apiVersion"])})
+} else := [[path, "metadata", "namespace"], obj.metadata.namespace] if {
+	lib.literal(obj.metadata.namespace)
+}
 
 _outside("", _) if not input.parameters.clusterScoped
 

@@ -11,7 +11,13 @@ package pulwark.rules.scope.workspace_privilege
 import data.pulwark.lib
 
 deny contains _finding("drops the operator's hardening", [lib.workspace.path, "securityProfile"]) if {
-	not lib.workspace.spec.securityProfile in {"restricted", "", null}
+	lib.workspace.spec.securityProfile != "restricted"
+	lib.filled(lib.workspace.spec.securityProfile)
+}
+
+deny contains _finding("runs without AppArmor", [lib.workspace.path, "podTemplate", "metadata", "annotations", key]) if {
+	some key, "unconfined" in lib.workspace.spec.podTemplate.metadata.annotations
+	startswith(key, "container.apparmor.security.beta.kubernetes.io/")
 }
 
 deny contains _finding(what, path) if {
@@ -33,12 +39,14 @@ _privileges contains ["mounts a path of its node", [volume.path, "hostPath"]] if
 
 _privileges contains ["takes a port of its node", [container.path, "ports", i, "hostPort"]] if {
 	some container in lib.containers
-	container.spec.ports[i].hostPort > 0
+	some i, port in container.spec.ports
+	port.hostPort > 0
 }
 
 _privileges contains [what, [holder.path, "securityContext", path]] if {
 	some holder in array.concat([lib.pod], lib.containers)
 	context := holder.spec.securityContext
+	is_object(context)
 	some [path, value, what] in [
 		[["privileged"], true, "runs a privileged container"],
 		[["allowPrivilegeEscalation"], true, "allows privilege escalation"],
@@ -48,6 +56,7 @@ _privileges contains [what, [holder.path, "securityContext", path]] if {
 		[["seccompProfile", "type"], "Unconfined", "runs without seccomp"],
 		[["appArmorProfile", "type"], "Unconfined", "runs without AppArmor"],
 		[["seLinuxOptions", "type"], "spc_t", "runs without SELinux"],
+		[["seLinuxOptions", "type"], "unconfined_t", "runs without SELinux"],
 		[["windowsOptions", "hostProcess"], true, "runs as a host process"],
 	]
 	object.get(context, path, null) == value
@@ -55,5 +64,15 @@ _privileges contains [what, [holder.path, "securityContext", path]] if {
 
 _privileges contains ["adds a capability", [container.path, "securityContext", "capabilities", "add", i]] if {
 	some container in lib.containers
-	container.spec.securityContext.capabilities.add[i] != "NET_BIND_SERVICE"
+	some i, capability in container.spec.securityContext.capabilities.add
+	capability != "NET_BIND_SERVICE"
+}
+
+# The list takes the place of the operator's, which drops them all.
+_privileges contains ["keeps capabilities", [container.path, "securityContext", "capabilities", "drop"]] if {
+	some container in lib.containers
+	container.spec.name in {"pulumi", "bootstrap", "fetch"}
+	dropped := container.spec.securityContext.capabilities.drop
+	dropped[0]
+	not "ALL" in dropped
 }

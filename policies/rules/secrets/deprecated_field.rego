@@ -8,19 +8,22 @@
 #   mode: {baseline: warn, restricted: enforce}
 package pulwark.rules.secrets.deprecated_field
 
+import data.pulwark.lib
+
 deny contains {"msg": sprintf("spec.%s is deprecated", [field]), "field": ["spec", field], "fix": _fix(field, value)} if {
+	is_object(input.review.object.spec)
 	some field, value in object.filter(input.review.object.spec, ["accessTokenSecret", "envs", "envSecrets", "gitAuthSecret"])
 	not value in {"", [], null}
 }
 
 _fix("accessTokenSecret", name) := sprintf(
 	"Write spec.envRefs.PULUMI_ACCESS_TOKEN: {type: Secret, secret: {name: %v, key: accessToken}}",
-	[name],
+	[lib.shown(name)],
 )
 
 _fix("gitAuthSecret", name) := sprintf(
 	"Write spec.gitAuth.accessToken: {type: Secret, secret: {name: %v, key: accessToken}}, or use its sshAuth or basicAuth",
-	[name],
+	[lib.shown(name)],
 )
 
 _fix("envSecrets", _) := "Write each variable as spec.envRefs.VARIABLE: {type: Secret, secret: {name: NAME, key: KEY}}"

@@ -20,25 +20,23 @@ deny contains {"msg": concat(" ", [credential.what, "is in plain text"]), "field
 
 # A token in a variable or a secret value is found twice: by its place and by its look.
 _said_already(credential) if {
-	path := _flat(credential.path)
+	credential.what in _looks
+	path := lib.flat(credential.path)
 	some end, _ in path
 	array.slice(path, 0, end + 1) in _places
-	credential.what in _looks
 }
 
 _looks := {"a password in a URL", "a private key", "an access token", "a storage account key"}
 
-_places contains _flat(credential.path) if {
+_places contains lib.flat(credential.path) if {
 	some credential in lib.credentials
 	not credential.what in _looks
 }
 
-_flat(path) := array.flatten(array.flatten(array.flatten(array.flatten(path))))
-
 _fix(credential) := "Put it in a Secret, give that to the Stack in spec.secretsRef, and write ${KEY} here" if {
 	credential.path[0] == "program"
 } else := "Put it in a Secret and refer to that, as {type: Secret, secret: {name: NAME, key: KEY}}" if {
-	credential.path[1] in {"envRefs", "secretsRef", "gitAuth"}
+	lib.flat(credential.path)[1] in {"envRefs", "secretsRef", "gitAuth"}
 } else := "Put it in a Secret and refer to that with valueFrom.secretKeyRef" if {
-	"env" in _flat(credential.path)
+	"env" in lib.flat(credential.path)
 } else := "Put it in a Secret and refer to that in the Stack's spec.secretsRef, spec.envRefs or spec.gitAuth"

@@ -11,7 +11,7 @@ package pulwark.rules.secrets.secret_access
 import data.pulwark.lib
 
 deny contains {
-	"msg": sprintf("%s may not get Secret %s/%s", [_user, secret.namespace, secret.name]),
+	"msg": sprintf("%s may not get Secret %s/%s", [_user, secret.namespace, lib.shown(secret.name)]),
 	"field": secret.path,
 	"fix": "Name a Secret that you may read, or have someone who may read it apply this",
 } if {
@@ -20,7 +20,7 @@ deny contains {
 }
 
 warn contains {
-	"msg": sprintf("could not ask whether the requester may get Secret %s/%s", [secret.namespace, secret.name]),
+	"msg": sprintf("could not ask whether the requester may get Secret %s/%s", [secret.namespace, lib.shown(secret.name)]),
 	"field": secret.path,
 	"fix": "The cluster will ask when this is applied",
 } if {

@@ -31,6 +31,8 @@ _sound(ref) if {
 }
 
 _complete(selector) if {
+	is_string(selector.name)
+	is_string(selector.key)
 	selector.name != ""
 	selector.key != ""
 }

@@ -70,14 +70,14 @@ func runStep(t *testing.T, folder, step string) {
 }
 
 func TestTheHelpersThatTheGuideListsExist(t *testing.T) {
-	library := ""
+	var library strings.Builder
 	for name, text := range policies.Modules() {
 		if strings.HasPrefix(name, "lib/") {
-			library += text
+			library.WriteString(text)
 		}
 	}
 	for _, helper := range regexp.MustCompile("`lib\\.(\\w+)").FindAllStringSubmatch(readGuide(t, "writing-rules.md"), -1) {
-		if !regexp.MustCompile(`(?m)^` + helper[1] + `\b`).MatchString(library) {
+		if !regexp.MustCompile(`(?m)^` + helper[1] + `\b`).MatchString(library.String()) {
 			t.Errorf("the library has no %s", helper[1])
 		}
 	}

@@ -152,6 +152,11 @@ func TestAnOldViolationIsNotTolerated(t *testing.T) {
 	want(t, judge(t, saying("1")+constraintOf(""), update, inventory.NewFiles()), "deny 1")
 }
 
+func TestAFinalizerCanAlwaysBeTakenOff(t *testing.T) {
+	update := engine.NewRequest(pod(t), object(t, "v1", "Pod", "name: web, namespace: shop, labels: {app: web}, finalizers: [a]"))
+	want(t, judge(t, saying("1")+constraintOf(""), update, inventory.NewFiles()), "warn 1")
+}
+
 func TestATemplateSeesItsNamespaceObject(t *testing.T) {
 	shop := object(t, "v1", "Namespace", "name: shop, labels: {tier: gold}")
 	text := saying("input.review.namespaceObject.metadata.labels.tier") + constraintOf("")

@@ -100,12 +100,12 @@ func TestNullStaysWhereTheSchemaKeepsIt(t *testing.T) {
 }
 
 func TestDecodeFillsAStructOrNamesTheLineThatDoesNotFit(t *testing.T) {
-	d := read(t, "good:\n  name: a\nbad:\n  nmae: a\n", Options{Unchecked: true})[0]
+	d := read(t, "good:\n  name: a\nbad:\n  namz: a\n", Options{Unchecked: true})[0]
 	var into named
 	if err := d.Decode(Field("good"), &into); err != nil || into.Name != "a" {
 		t.Errorf("got %+v, %v", into, err)
 	}
-	if err := d.Decode(Field("bad"), &into); err == nil || err.Error() != `f.yaml:4: unknown field "bad.nmae": did you mean "name"?` {
+	if err := d.Decode(Field("bad"), &into); err == nil || err.Error() != `f.yaml:4: unknown field "bad.namz": did you mean "name"?` {
 		t.Errorf("got %v", err)
 	}
 }

@@ -201,13 +201,13 @@ func TestOnlyAFolderWalkPassesOverOtherToolsFiles(t *testing.T) {
 }
 
 func TestInputPastALimitIsRefused(t *testing.T) {
-	laughs := "a0: &a0 [x, x]\n"
+	laughs := []string{"a0: &a0 [x, x]"}
 	for i := 1; i < 40; i++ {
-		laughs += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i, i-1)
+		laughs = append(laughs, fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]", i, i-1))
 	}
 	nested := func(depth int) string { return strings.Repeat("[", depth) + strings.Repeat("]", depth) }
 	for _, test := range []struct{ text, want string }{
-		{laughs, "aliases expanded, it holds more values"},
+		{strings.Join(laughs, "\n"), "aliases expanded, it holds more values"},
 		{"a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 70) + "]", "aliases expanded, the file is larger than the limit of 64 MiB"},
 		{"a: " + nested(limits.Depth+1), "nested deeper"},
 		{"a: &a " + nested(150) + "\nb: " + strings.Replace(nested(150), "[]", "[*a]", 1), "nested deeper"},

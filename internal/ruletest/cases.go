@@ -154,10 +154,9 @@ func (a assertion) check(findings []engine.Finding) error {
 			got++
 		}
 	}
-	want, holds := "", false
+	want, holds := "at least 1", got > 0
 	switch a.Violations {
 	case nil, true, "yes":
-		want, holds = "at least 1", got > 0
 	case false, "no":
 		want, holds = "0", got == 0
 	default:

@@ -80,16 +80,16 @@ func (w *watcher) TraceEvent(event topdown.Event) {
 	}
 	at := expression.Location
 	source, _, _ := bytes.Cut(at.Text, []byte("\n"))
-	text := fmt.Sprintf("line %d: %s", at.Row, source)
+	lines := []string{fmt.Sprintf("line %d: %s", at.Row, source)}
 	for _, operand := range expression.Operands() {
 		if _, variable := operand.Value.(ast.Var); variable && event.Plug(operand).IsGround() {
-			text += fmt.Sprintf("\nhas: %v", event.Plug(operand))
+			lines = append(lines, "has: "+event.Plug(operand).String())
 		}
 	}
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	w.count++
-	w.last[place{at.File, at.Row}] = failure{w.count, text}
+	w.last[place{at.File, at.Row}] = failure{w.count, strings.Join(lines, "\n")}
 }
 
 // lastFailure returns the last expression to fail within a test.

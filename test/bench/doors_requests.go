@@ -81,16 +81,19 @@ func (d *doors) reportRatio(what string, measured, base time.Duration, most floa
 
 // reload times a Policy from the start of its apply, which Pulwark also judges, to the first verdict of its rules.
 func (d *doors) reload(ctx context.Context) error {
-	for _, rules := range []int{1, 200} {
+	for _, policy := range []struct {
+		what  string
+		rules int
+	}{{"one rule", 1}, {"200 rules", 200}} {
 		var durations []time.Duration
 		for range d.rounds {
-			took, err := d.reloadOnce(ctx, rules)
+			took, err := d.reloadOnce(ctx, policy.rules)
 			if err != nil {
 				return err
 			}
 			durations = append(durations, took)
 		}
-		d.report(fmt.Sprintf("A Policy of %d rule(s), from its apply to its first verdict", rules), withUnit(median(durations)), "")
+		d.report("A Policy of "+policy.what+", from its apply to its first verdict", withUnit(median(durations)), "")
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -40,18 +41,23 @@ func (c *checker) judgePreview(ctx context.Context, file manifest.File, source i
 	if err != nil {
 		return fmt.Errorf("%s: %w", file.Name(), err)
 	}
-	writes := c.writes(update)
-
 	var (
+		input          engine.Preview
 		steps, objects engine.Verdict
+		prepared       sync.WaitGroup
 		group          errgroup.Group
 	)
+	prepared.Go(func() { input = c.describe(update) })
+	writes := c.writes(update)
+	prepared.Wait()
+
 	if c.Explain != nil {
 		group.SetLimit(1)
 	}
 	group.Go(func() (err error) {
-		steps, err = c.judgeSteps(ctx, file, update)
-		return err
+		ctx, explain := c.explaining(ctx, "the preview "+file.Name())
+		steps, err = c.engine.ValidatePreview(ctx, input, c.facts)
+		return errors.Join(err, explain())
 	})
 	group.Go(func() (err error) {
 		objects, err = c.judgeWrites(ctx, writes)
@@ -78,7 +84,7 @@ func (c *checker) judgePreview(ctx context.Context, file manifest.File, source i
 	return nil
 }
 
-func (c *checker) judgeSteps(ctx context.Context, file manifest.File, update *preview.Preview) (engine.Verdict, error) {
+func (c *checker) describe(update *preview.Preview) engine.Preview {
 	resources := make(map[string]engine.Resource, len(update.Steps))
 	for _, step := range update.Steps {
 		if step.Old != nil && step.Old.Parent != "" { // a digest may show a component only as a parent
@@ -92,9 +98,5 @@ func (c *checker) judgeSteps(ctx context.Context, file manifest.File, update *pr
 		}
 		resources[string(step.URN)] = live
 	}
-	ctx, explain := c.explaining(ctx, "the preview "+file.Name())
-	verdict, err := c.engine.ValidatePreview(ctx, engine.Preview{
-		Input: update.Input().Term(), Resources: resources, Disposable: c.Disposable, Allowed: c.Allow,
-	}, c.facts)
-	return verdict, errors.Join(err, explain())
+	return engine.Preview{Input: update.Input().Term(), Resources: resources, Disposable: c.Disposable, Allowed: c.Allow}
 }

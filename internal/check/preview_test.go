@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -310,6 +311,9 @@ func BenchmarkPreview(b *testing.B) {
 					b.Fatalf("checked %d, with %d findings", outcome.Checked, len(outcome.Findings))
 				}
 			}
+			var memory runtime.MemStats
+			runtime.ReadMemStats(&memory)
+			b.ReportMetric(float64(memory.Sys)/1e6, "peak-MB")
 		})
 	}
 }

@@ -77,12 +77,11 @@ _flagged := 20
 _flags(steps) := concat(" ", [allow(step.urn) | some step in steps])
 
 # grouped turns [key, value] pairs into an object with the values of each key, in their order.
-grouped(pairs) := {keys[start]: values |
-	order := sort([[pair[0], i] | some i, pair in pairs])
-	keys := [entry[0] | some entry in order]
-	before := array.concat([null], keys)
-	starts := [i | some i, key in keys; key != before[i]]
+grouped(pairs) := {order[start][0]: values |
+	order := sort([[key, i, value] | some i, [key, value] in pairs])
+	before := array.concat([[null]], order)
+	starts := [i | some i, entry in order; entry[0] != before[i][0]]
 	ends := array.concat(starts, [count(order)])
 	some n, start in starts
-	values := [pairs[entry[1]][1] | some entry in array.slice(order, start, ends[n + 1])]
+	values := [value | some [_, _, value] in array.slice(order, start, ends[n + 1])]
 }

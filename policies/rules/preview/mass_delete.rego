@@ -118,7 +118,7 @@ _is_custom_type(token) if split(token, ":")[0] in (_provider_packages - {"kubern
 _provider_packages := {split(token, ":")[0] |
 	some tokens in [
 		object.keys(preview.stateful_types),
-		{step.type | some step in input.preview.steps; step.custom},
+		{step.type | some step in preview.destroyed; step.custom},
 	]
 	some token in tokens
 }

@@ -68,6 +68,9 @@ test_the_stack_and_custom_parents_are_no_components if {
 	every token in [logs.type, "kubernetes:core/v1:Namespace", "kubernetes:helm.sh/v3:Release", "pulumi:pulumi:Stack"] {
 		verdict([children("delete", 6, t.urn(token, "hidden"))], hiding(1)) == passes
 	}
+}
+
+test_a_hidden_parent_of_any_other_type_is_a_component if {
 	every token in ["kubernetes:helm.sh/v3:Chart", "kubernetes:yaml/v2:ConfigGroup", "awsx:ec2:Vpc"] {
 		verdict([children("delete", 6, t.urn(token, "hidden"))], hiding(1)) == denies(t.urn(token, "hidden"))
 	}

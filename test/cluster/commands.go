@@ -2,6 +2,8 @@ package cluster
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"strings"
@@ -44,6 +46,9 @@ func (u *User) Run(command Command) Result {
 	process.WaitDelay = time.Second
 	c.adopt(process)
 	err := process.Run()
+	if process.ProcessState.ExitCode() < 0 {
+		fmt.Fprintln(&stderr, errors.Join(err, ctx.Err()))
+	}
 	return Result{
 		What:   strings.Join(command.Args, " "),
 		Stdout: stdout.String(),

@@ -6,7 +6,16 @@ import (
 	"fmt"
 	"os"
 	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
+
+var operatorKinds = []metav1.TypeMeta{
+	{APIVersion: "pulumi.com/v1", Kind: "Stack"},
+	{APIVersion: "pulumi.com/v1", Kind: "Program"},
+	{APIVersion: "auto.pulumi.com/v1alpha1", Kind: "Workspace"},
+	{APIVersion: "auto.pulumi.com/v1alpha1", Kind: "Update"},
+}
 
 const operatorAccount = "system:serviceaccount:pulumi-system:controller"
 
@@ -17,13 +26,10 @@ func (c *Cluster) InstallOperator(ctx context.Context) error {
 	if err := c.Admin.Kubectl("apply", "--server-side", "--validate=false", "-f", crds, "-f", "test/cluster/operator/rbac.yaml").Err(); err != nil {
 		return err
 	}
-	for _, resource := range []string{
-		"pulumi.com/v1/stacks", "pulumi.com/v1/programs", "auto.pulumi.com/v1alpha1/workspaces", "auto.pulumi.com/v1alpha1/updates",
-	} {
-		if err := Wait(ctx, func() error {
-			return c.Admin.Clientset.Discovery().RESTClient().Get().AbsPath("apis", resource).Do(ctx).Error()
-		}); err != nil {
-			return fmt.Errorf("%s does not define %s: %w", crds, resource, err)
+	for _, kind := range operatorKinds {
+		list := &metav1.PartialObjectMetadataList{TypeMeta: kind}
+		if err := Wait(ctx, func() error { return c.Admin.Client.List(ctx, list) }); err != nil {
+			return fmt.Errorf("%s does not define %s: %w", crds, kind.Kind, err)
 		}
 	}
 	return c.aggregateRoles(ctx)

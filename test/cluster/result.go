@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -45,7 +44,7 @@ func (r Result) Err() error {
 }
 
 func (r Result) unexpected(want string) error {
-	return errors.Join(fmt.Errorf("%s\nwant %s, got code %d:\n%s", r.What, want, r.Code, r.Output()), r.Cause)
+	return fmt.Errorf("%s\nwant %s, got code %d:\n%s", r.What, want, r.Code, r.Output())
 }
 
 // Findings are the webhook's lines in the output.

@@ -8,7 +8,7 @@ import (
 )
 
 // patience bounds every wait. It is long because only a failing run spends it.
-const patience = time.Minute
+const patience = 3 * time.Minute
 
 // Wait polls until the condition returns nil. If it never does, the error holds its last answer.
 func Wait(ctx context.Context, condition func() error) error {

@@ -24,7 +24,10 @@ rules:
     with-outside-test-context:
       ignore:
         files: ["*_test.rego"]
-    # A test's assertions stand in the order in which they are read.
+    # A test sets up first, and its assertions stand in the order in which they are read.
+    defer-assignment:
+      ignore:
+        files: ["*_test.rego"]
     non-loop-expression:
       ignore:
         files: ["*_test.rego"]
@@ -36,6 +39,6 @@ rules:
     # Regal does not read the arguments declared above, and takes the first for a result.
     function-arg-return:
       except-functions:
-        [pulwark.get, pulwark.list, pulwark.lookup, pulwark.readable, pulwark.authorize, pulwark.strings, pulwark.url]
+        [pulwark.get, pulwark.list, pulwark.lookup, pulwark.readable, pulwark.authorize, pulwark.strings, pulwark.url, walk]
     # A message stays in one piece, so that a search for it finds its rule.
     line-length: {max-line-length: 140}

@@ -9,6 +9,7 @@ credentials contains {"path": ["spec", "secrets", key], "value": value, "what": 
 
 # A member that the type does not select is stored all the same.
 credentials contains {"path": route.path, "value": value, "what": "a Literal secret"} if {
+	some i
 	value := refs[i].ref.literal.value
 	route := refs[i]
 	route.path[1] != "envRefs"
@@ -16,13 +17,15 @@ credentials contains {"path": route.path, "value": value, "what": "a Literal sec
 }
 
 credentials contains {"path": [workspace.path, "stacks", i, "config", j], "value": value, "what": "a secret config value"} if {
-	item := workspace.spec.stacks[i].config[j]
+	some i, stack in workspace.spec.stacks
+	some j, item in stack.config
 	item.secret == true
 	value := item.value
 	not value in {"", null}
 }
 
 credentials contains {"path": variable.path, "value": variable.value, "what": concat(" ", ["the value of", variable.name])} if {
+	some i
 	is_string(variables[i].value)
 	variable := variables[i]
 	variable.value != ""

@@ -1,7 +1,7 @@
-package pulwark.lib.credentials_test
+package pulwark.tests.credentials_test
 
 import data.pulwark.lib
-import data.pulwark.lib.given_test as t
+import data.pulwark.tests.given_test as t
 
 found(obj) := places if {
 	places := {t.dotted(credential.path): credential.what | some credential in lib.credentials} with input as t.creating(obj, [])
@@ -68,6 +68,6 @@ test_what_only_looks_alike_is_none if {
 test_secret_values_are_known_for_stacks_secrets_and_workloads if {
 	masked(t.stack({"secrets": {"a": "hunter2"}, "config": {"b": "plain"}})) == {"hunter2"}
 	masked(t.kube("v1", "Secret", "db", {"data": {"a": "aHVudGVyMg=="}, "stringData": {"b": "x"}})) == {"aHVudGVyMg==", "hunter2", "x"}
-	env := [{"name": "PASSWORD", "value": "hunter2"}, {"name": "MODE", "value": "fast"}, {"name": 1, "value": "x"}, {"name": "TOKEN", "value": 1}]
+	env := [{"name": pair[0], "value": pair[1]} | some pair in [["PASSWORD", "hunter2"], ["MODE", "fast"], [1, "x"], ["TOKEN", 1]]]
 	masked(t.kube("v1", "Pod", "web", {"spec": {"containers": [{"env": env}]}})) == {"hunter2"}
 }

@@ -1,7 +1,7 @@
-package pulwark.lib.data_test
+package pulwark.tests.data_test
 
 import data.pulwark.lib
-import data.pulwark.lib.given_test as t
+import data.pulwark.tests.given_test as t
 
 holds(obj, facts) if lib.holds_data(obj) with input as t.deleting(obj, facts)
 

@@ -1,5 +1,5 @@
 # Objects and requests for the tests of the library and of the rules. Unless told otherwise, all is in namespace shop.
-package pulwark.lib.given_test
+package pulwark.tests.given_test
 
 import data.pulwark.lib
 

@@ -1,7 +1,7 @@
-package pulwark.lib.managed_test
+package pulwark.tests.managed_test
 
 import data.pulwark.lib
-import data.pulwark.lib.given_test as t
+import data.pulwark.tests.given_test as t
 
 test_the_providers_managers_are_known_and_the_operator_is_not_one if {
 	every name in ["pulumi-kubernetes", "pulumi-kubernetes-0123abcd", "pulumi-resource-kubernetes", "pulumi-resource-kubernetes.exe"] {

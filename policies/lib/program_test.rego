@@ -1,4 +1,4 @@
-package pulwark.lib.program_test
+package pulwark.tests.program_test
 
 import data.pulwark.lib
 

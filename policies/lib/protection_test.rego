@@ -1,7 +1,7 @@
-package pulwark.lib.protection_test
+package pulwark.tests.protection_test
 
 import data.pulwark.lib
-import data.pulwark.lib.given_test as t
+import data.pulwark.tests.given_test as t
 
 level(obj, facts) := found if {
 	found := lib.level(obj) with input as t.deleting(obj, facts)

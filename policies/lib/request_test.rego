@@ -1,7 +1,7 @@
-package pulwark.lib.request_test
+package pulwark.tests.request_test
 
 import data.pulwark.lib
-import data.pulwark.lib.given_test as t
+import data.pulwark.tests.given_test as t
 
 test_the_subject_of_a_delete_is_the_old_object if {
 	lib.subject == t.plain with input as t.deleting(t.plain, [])

@@ -76,7 +76,8 @@ as_variable(ref) := {"value": text_at(ref, ["literal", "value"])} if {
 # Selectors of one key of a Secret, as {path, selector}.
 secret_selectors contains {"path": [holder.path, "env", i, "valueFrom", "secretKeyRef"], "selector": selector} if {
 	some holder in environments
-	selector := holder.spec.env[i].valueFrom.secretKeyRef
+	some i, variable in holder.spec.env
+	selector := variable.valueFrom.secretKeyRef
 }
 
 secret_selectors contains {"path": [workspace.path, "git", "auth", path], "selector": selector} if {
@@ -105,7 +106,10 @@ _or_own(reference) := reference.namespace if {
 	filled(reference.namespace)
 } else := namespace
 
-_secret_names contains [["spec", field], input.review.object.spec[field]] if some field in ["accessTokenSecret", "gitAuthSecret"]
+_secret_names contains [["spec", field], name] if {
+	some field in ["accessTokenSecret", "gitAuthSecret"]
+	name := input.review.object.spec[field]
+}
 
 _secret_names contains [["spec", "envSecrets", i], name] if some i, name in input.review.object.spec.envSecrets
 
@@ -113,25 +117,29 @@ _secret_names contains [route.path, route.selector.name] if some route in secret
 
 _secret_names contains [[holder.path, "envFrom", i, "secretRef"], name] if {
 	some holder in environments
-	name := holder.spec.envFrom[i].secretRef.name
+	some i, source in holder.spec.envFrom
+	name := source.secretRef.name
 }
 
 _secret_names contains [[pod.path, "imagePullSecrets", i], secret.name] if some i, secret in pod.spec.imagePullSecrets
 
 _secret_names contains [[volume.path, driver, "secretName"], name] if {
 	some volume in volumes
-	name := volume.spec[driver].secretName
+	some driver, source in volume.spec
+	name := source.secretName
 }
 
 _secret_names contains [[volume.path, driver, field], name] if {
 	some volume in volumes
+	some driver, source in volume.spec
 	some field in ["secretRef", "nodePublishSecretRef"]
-	name := volume.spec[driver][field].name
+	name := source[field].name
 }
 
 _secret_names contains [[volume.path, "projected", "sources", i, "secret"], name] if {
 	some volume in volumes
-	name := volume.spec.projected.sources[i].secret.name
+	some i, source in volume.spec.projected.sources
+	name := source.secret.name
 }
 
 # Every service account that the subject names, as {path, name}, the weightiest first.
@@ -163,9 +171,10 @@ repositories contains {"path": ["spec", "projectRepo"], "url": input.review.obje
 	filled(input.review.object.spec.projectRepo)
 }
 
-repositories contains {"path": [workspace.path, source, "url"], "url": workspace.spec[source].url} if {
+repositories contains {"path": [workspace.path, source, "url"], "url": address} if {
 	some source in ["git", "flux"]
-	filled(workspace.spec[source].url)
+	address := workspace.spec[source].url
+	filled(address)
 }
 
 repositories contains {"path": [volume.path, "gitRepo", "repository"], "url": volume.spec.gitRepo.repository} if {

@@ -1,7 +1,7 @@
-package pulwark.lib.routes_test
+package pulwark.tests.routes_test
 
 import data.pulwark.lib
-import data.pulwark.lib.given_test as t
+import data.pulwark.tests.given_test as t
 
 names(routes) := {route.name | some route in routes}
 

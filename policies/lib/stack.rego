@@ -44,7 +44,7 @@ governing_stack := subject if {
 	stack := stack_named(namespace, subject.metadata.name)
 } else := stack if {
 	operator_kind == "Update"
-	stack := stack_named(namespace, subject.spec.workspaceName)
+	stack := stack_named(namespace, text_at(subject, ["spec", "workspaceName"]))
 	_may_name(text_at(subject, ["spec", "stackName"]), stack)
 } else := subject
 
@@ -137,7 +137,7 @@ _backend_from(path, variable) := {"path": path, "url": variable.value} if {
 } else := {"path": path, "from": concat(":", ["reference", source.name, source.key])} if {
 	source := [found | some found in variable.valueFrom; filled(found.name); filled(found.key)][0]
 } else := {"path": path, "from": "reference"} if {
-	variable.valueFrom[_]
+	is_object(variable.valueFrom)
 } else := {"path": path, "url": "https://api.pulumi.com", "default": true}
 
 # Kubernetes puts other variables' values in place of $(NAME). A file stays in the pod whatever they are.

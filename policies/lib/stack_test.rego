@@ -1,7 +1,7 @@
-package pulwark.lib.stack_test
+package pulwark.tests.stack_test
 
 import data.pulwark.lib
-import data.pulwark.lib.given_test as t
+import data.pulwark.tests.given_test as t
 
 backend_variable(value) := {"name": "PULUMI_BACKEND_URL", "value": value}
 

@@ -1,29 +1,29 @@
 package pulwark.lib
 
 # What an audit shows of a stored object, beside its findings.
-standing["level"] := level(subject) if {
+standing.level := level(subject) if {
 	protect_label(subject) != "false"
 }
 
-standing["level"] := "protected" if {
+standing.level := "protected" if {
 	protect_label(subject) == "false"
 	protected(subject)
 }
 
-standing["level"] := "disposable" if {
+standing.level := "disposable" if {
 	protect_label(subject) == "false"
 	not protected(subject)
 }
 
-standing["creator"] := subject.metadata.annotations["pulwark.dev/stack"] if managed(subject)
+standing.creator := subject.metadata.annotations["pulwark.dev/stack"] if managed(subject)
 
-standing["managed"] if managed(subject)
+standing.managed if managed(subject)
 
-standing["managed"] if operator_kind
+standing.managed if operator_kind
 
-standing["armed"] if armed(subject)
+standing.armed if armed(subject)
 
-standing["lacks"] contains describe({"kind": needed.kind, "metadata": {"namespace": namespace, "name": needed.name}}) if {
+standing.lacks contains describe({"kind": needed.kind, "metadata": {"namespace": namespace, "name": needed.name}}) if {
 	armed(subject)
 	some needed in _destroy_needs
 	pulwark.readable({"resource": resource_of(needed)})

@@ -1,7 +1,7 @@
-package pulwark.lib.standing_test
+package pulwark.tests.standing_test
 
 import data.pulwark.lib
-import data.pulwark.lib.given_test as t
+import data.pulwark.tests.given_test as t
 
 standing(obj, facts) := found if {
 	found := lib.standing with input as t.creating(obj, facts)

@@ -126,7 +126,7 @@ serves_owner_source(address) if {
 }
 
 _owner_source := owner_stack.spec.fluxSource.sourceRef if {
-	owner_stack.spec.fluxSource
+	is_object(owner_stack.spec.fluxSource)
 } else := {"apiVersion": "pulumi.com/v1", "kind": "Program", "name": owner_stack.spec.programRef.name}
 
 _owner_source_folder := _folder_of(source_named(_owner_source).status.artifact.url)

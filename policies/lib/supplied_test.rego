@@ -1,7 +1,7 @@
-package pulwark.lib.supplied_test
+package pulwark.tests.supplied_test
 
 import data.pulwark.lib
-import data.pulwark.lib.given_test as t
+import data.pulwark.tests.given_test as t
 
 supplied(obj, stack) := written if {
 	[written] := lib.supplied_by_owner with input as t.creating(t.owned_by(obj, [stack]), [stack])

@@ -2,7 +2,8 @@ package pulwark.lib
 
 # A git address as SCHEME://HOST/PATH, the same for every spelling. It never holds a password.
 repo_address(text) := trim_suffix(lower(concat("", [_repo_scheme(parts.scheme), "://", _host(parts), parts.path])), ".git") if {
-	parts := pulwark.url(_as_url(trim_space(text)))
+	address := _as_url(trim_space(text))
+	parts := pulwark.url(address)
 } else := _unparsed
 
 _unparsed := "an address that does not parse"
@@ -16,7 +17,9 @@ _as_url(text) := text if {
 	contains(text, "://")
 } else := concat("", ["file://", text]) if {
 	startswith(text, "/")
-} else := concat("", ["ssh://", regex.replace(text, `^([^/:]+):`, "$1/")]) # scp style, or a bare host and path
+} # scp style, or a bare host and path
+
+else := concat("", ["ssh://", regex.replace(text, `^([^/:]+):`, "$1/")])
 
 # A backend URL, the same for every spelling. It never holds a password.
 backend_address(text) := "https://api.pulumi.com" if {
@@ -28,7 +31,9 @@ backend_address(text) := "https://api.pulumi.com" if {
 # In a cached Stack a password is masked, by text that no URL may hold.
 _backend_parts(text) := parts if {
 	parts := pulwark.url(text)
-} else := pulwark.url(regex.replace(text, `://[^/?#]*@`, "://"))
+} else := pulwark.url(bare) if {
+	bare := regex.replace(text, `://[^/?#]*@`, "://")
+}
 
 _api_host(host) := "api.pulumi.com" if {
 	host == "app.pulumi.com"

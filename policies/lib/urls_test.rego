@@ -1,4 +1,4 @@
-package pulwark.lib.urls_test
+package pulwark.tests.urls_test
 
 import data.pulwark.lib
 

@@ -1,7 +1,7 @@
-package pulwark.lib.wording_test
+package pulwark.tests.wording_test
 
 import data.pulwark.lib
-import data.pulwark.lib.given_test as t
+import data.pulwark.tests.given_test as t
 
 release(obj, facts) := command if {
 	command := lib.release_command(obj) with input as t.deleting(obj, facts)

@@ -1,7 +1,7 @@
 package pulwark.rules.destroy.destroy_on_finalize_test
 
-import data.pulwark.lib.given_test as t
 import data.pulwark.rules.destroy.destroy_on_finalize as rule
+import data.pulwark.tests.given_test as t
 
 denied(request) := findings if {
 	findings := rule.deny with input as request

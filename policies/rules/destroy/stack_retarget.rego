@@ -43,7 +43,10 @@ _succeeded(status) if lib.filled(status.lastUpdate.lastSuccessfulCommit)
 
 _succeeded(status) if lib.filled(status.projectInfo.name)
 
-_succeeded(status) if status.outputs[_] != null
+_succeeded(status) if {
+	is_object(status.outputs)
+	count(status.outputs) > 0
+}
 
 _only_previewed if {
 	lib.previews_only(_old)

@@ -1,7 +1,7 @@
 package pulwark.rules.mutate.mark_managed_test
 
-import data.pulwark.lib.given_test as t
 import data.pulwark.rules.mutate.mark_managed as rule
+import data.pulwark.tests.given_test as t
 
 patched(request) := operations if {
 	operations := rule.patch with input as request

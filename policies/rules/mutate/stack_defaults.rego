@@ -41,9 +41,9 @@ import data.pulwark.lib
 
 patch contains {"op": "add", "path": _pointer(path), "value": value} if {
 	count(input.parameters) > 0
+	is_object(input.review.object.spec)
 	walk(_defaults, [path, value])
 	count(path) > 0
-	is_object(input.review.object.spec)
 	parent := object.get(input.review.object.spec, array.slice(path, 0, count(path) - 1), null)
 	is_object(parent)
 	object.get(parent, path[count(path) - 1], null) == null

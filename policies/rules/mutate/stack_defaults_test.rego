@@ -1,7 +1,7 @@
 package pulwark.rules.mutate.stack_defaults_test
 
-import data.pulwark.lib.given_test as t
 import data.pulwark.rules.mutate.stack_defaults as rule
+import data.pulwark.tests.given_test as t
 
 filled(defaults, spec) := added if {
 	request := t.under(defaults, t.creating(t.stack(spec), []))

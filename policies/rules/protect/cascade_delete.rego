@@ -86,7 +86,7 @@ _kept(claim) if {
 # Whose an unreadable owner is cannot be known. In a Namespace of Pulumi's it is likely Pulumi's too.
 _kept(claim) if {
 	_pulumis_own
-	some holder in {claim} | _workloads_of(claim)
+	some holder in ({claim} | _workloads_of(claim))
 	some reference in lib.ancestors(holder)
 	lib.is_custom(reference)
 	not pulwark.readable({"resource": lib.resource_of(reference)})
@@ -99,7 +99,7 @@ _pulumis_own if {
 
 # The workloads that use a claim, and whatever owns them or it.
 _users(claim) := _workloads_of(claim) | {lib.owner(reference, _home) |
-	some holder in {claim} | _workloads_of(claim)
+	some holder in ({claim} | _workloads_of(claim))
 	some reference in lib.ancestors(holder)
 }
 

@@ -19,8 +19,9 @@ deny contains {
 	"fix": sprintf("Leave it out. To go ahead, at the risk of DESTROYING what is replaced: %s", [_command]),
 	"at_stake": [lib.governing_stack],
 } if {
-	some [what, path] in _bypasses
+	count(_bypasses) > 0 # before any fact is read
 	not lib.disposable(lib.governing_stack)
+	some [what, path] in _bypasses
 }
 
 _bypasses contains ["a replace list forces resources to be replaced", [lib.update.path, "replace"]] if {
@@ -28,6 +29,7 @@ _bypasses contains ["a replace list forces resources to be replaced", [lib.updat
 }
 
 _bypasses contains [concat(" ", [variable.name, what]), variable.path] if {
+	some i
 	what := _options[lib.variables[i].name]
 	variable := lib.variables[i]
 	not _off(variable)

@@ -16,9 +16,9 @@ deny contains _bad(value, _field) if {
 }
 
 deny contains _bad(value, ["spec", template, _field]) if {
+	lib.operator_kind == "Stack"
 	some template in ["workspaceTemplate", "updateTemplate"]
 	value := input.review.object.spec[template].metadata.labels["pulwark.dev/protect"]
-	lib.operator_kind == "Stack"
 	not value in {"true", "false"}
 }
 

@@ -31,7 +31,7 @@ deny contains {
 
 _level := lib.level(lib.subject)
 
-_claims := {claim.metadata.name | some claim in lib.claims_taken_by(lib.subject)}
+_claims contains claim.metadata.name if some claim in lib.claims_taken_by(lib.subject)
 
 _loss := concat(" ", ["the data in its claims", lib.summary(_claims)]) if {
 	count(_claims) > 0

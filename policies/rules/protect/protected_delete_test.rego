@@ -1,7 +1,7 @@
 package pulwark.rules.protect.protected_delete_test
 
-import data.pulwark.lib.given_test as t
 import data.pulwark.rules.protect.protected_delete as rule
+import data.pulwark.tests.given_test as t
 
 denied(request) := findings if {
 	findings := rule.deny with input as request

@@ -105,8 +105,8 @@ _stored_already if {
 
 _other_stack(old) if old.metadata.annotations["pulwark.dev/stack"] != _creator
 
-_creator := lib.run.id if {
-	lib.run
+_creator := id if {
+	id := lib.run.id
 } else := _new.metadata.annotations["pulwark.dev/stack"]
 
 _worth_keeping(old) if lib.level(old) != "disposable"

@@ -1,7 +1,7 @@
 package pulwark.rules.protect.protected_replace_test
 
-import data.pulwark.lib.given_test as t
 import data.pulwark.rules.protect.protected_replace as rule
+import data.pulwark.tests.given_test as t
 
 denied(request) := findings if {
 	findings := rule.deny with input as request
@@ -71,7 +71,9 @@ test_an_unreadable_owner_is_known_by_its_claims if {
 	database := t.autonamed(t.named(t.database, "main-0000aaaa"))
 	claim := t.owned_by(t.claim("orders"), [database])
 	unreadable := {"unreadable": "Database.acme.io"}
-	t.messages(replacing(database, [claim, unreadable])) == {"this would replace Database shop/main-0000aaaa, whose claim orders holds data"}
+	t.messages(replacing(database, [claim, unreadable])) == {
+		"this would replace Database shop/main-0000aaaa, whose claim orders holds data",
+	}
 	replacing(database, [t.disposable(claim), unreadable]) == set()
 	replacing(database, [t.claim("orders"), unreadable]) == set()
 }

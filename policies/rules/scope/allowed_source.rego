@@ -22,7 +22,7 @@ import data.pulwark.lib
 
 deny contains _refusal("repos", "the repository", _shown(lib.repo_address(repo.url)), repo.path) if {
 	not "*" in input.parameters.repos
-	some repo in lib.repositories | _flux_repositories
+	some repo in (lib.repositories | _flux_repositories)
 	not _repo_allowed(repo.url)
 	not _operators_own(repo)
 }

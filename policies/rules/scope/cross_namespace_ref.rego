@@ -41,6 +41,7 @@ deny contains {
 }
 
 _namespaces contains ["a Secret", [lib.refs[i].path, "secret", "namespace"], other] if {
+	some i
 	other := lib.refs[i].ref.secret.namespace
 }
 

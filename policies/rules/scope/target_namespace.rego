@@ -19,7 +19,7 @@ package pulwark.rules.scope.target_namespace
 import data.pulwark.lib
 
 deny contains {
-	"msg": sprintf("Stack %s may not write %s%s", [lib.run.id, _where(lib.namespace), _even]),
+	"msg": sprintf("Stack %s may not write %s", [lib.run.id, _where(lib.namespace)]),
 	"fix": _fix(lib.namespace),
 	"despite_cleanup": true,
 } if {
@@ -30,7 +30,7 @@ deny contains {
 }
 
 deny contains {
-	"msg": sprintf("Stack %s may not write Pulwark's own settings%s", [lib.run.id, _even]),
+	"msg": sprintf("Stack %s may not write Pulwark's own settings", [lib.run.id]),
 	"fix": "Ask a cluster admin",
 } if {
 	input.review.kind.group == "pulwark.dev"
@@ -49,12 +49,6 @@ deny contains {
 	some [path, target] in _targets(resource)
 	_outside(target, lib.namespace)
 }
-
-# An update is worded apart from a create. Otherwise the engine would take a change of labels or
-# status for an old fault, and tolerate it.
-_even := ", not even to change what is there" if {
-	input.review.operation == "UPDATE"
-} else := ""
 
 _targets(resource) := [[["type"], ""]] if {
 	[provider, _, kind] := split(resource.type, ":")

@@ -1,7 +1,7 @@
 package pulwark.rules.scope.target_namespace_test
 
-import data.pulwark.lib.given_test as t
 import data.pulwark.rules.scope.target_namespace as rule
+import data.pulwark.tests.given_test as t
 
 denied(request) := findings if {
 	findings := rule.deny with input as request
@@ -26,13 +26,6 @@ test_a_run_keeps_to_its_namespaces if {
 	run(narrow, t.creating(t.config_map, [])) == set()
 	run(narrow, t.creating(t.meta(t.config_map, {"namespace": "shop-eu"}), [])) == set()
 	denied(t.under(narrow, t.by_pulumi(t.creating(t.elsewhere(t.config_map), [])))) == set()
-}
-
-test_an_update_is_not_worded_as_an_old_fault if {
-	other := t.elsewhere(t.config_map)
-	t.messages(run(narrow, t.updating(other, t.disposable(other), []))) == {
-		"Stack shop/api may not write to namespace bank, not even to change what is there",
-	}
 }
 
 test_cluster_scoped_objects_need_their_parameter if {

@@ -59,7 +59,7 @@ _privileges contains [what, [holder.path, "securityContext", path]] if {
 		[["seLinuxOptions", "type"], "unconfined_t", "runs without SELinux"],
 		[["windowsOptions", "hostProcess"], true, "runs as a host process"],
 	]
-	object.get(context, path, null) == value
+	value == object.get(context, path, null) # regal ignore:superfluous-object-get
 }
 
 _privileges contains ["adds a capability", [container.path, "securityContext", "capabilities", "add", i]] if {

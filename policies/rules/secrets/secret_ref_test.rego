@@ -1,7 +1,7 @@
 package pulwark.rules.secrets.secret_ref_test
 
-import data.pulwark.lib.given_test as t
 import data.pulwark.rules.secrets.secret_ref as rule
+import data.pulwark.tests.given_test as t
 
 denied(request) := findings if {
 	findings := rule.deny with input as request

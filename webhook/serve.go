@@ -104,7 +104,7 @@ func Serve(stop context.Context, config *rest.Config, options Options) error {
 		return errors.Join(stop.Err(), certificates.Ready())
 	}
 	if err := errors.Join(
-		mgr.Add(certificates), mgr.Add(loader), mgr.Add(keeper), mgr.Add(recorder), mgr.Add(auditor),
+		mgr.Add(manager.RunnableFunc(paceCollector)), mgr.Add(certificates), mgr.Add(loader), mgr.Add(keeper), mgr.Add(recorder), mgr.Add(auditor),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("loaded", ready),
 		mgr.AddReadyzCheck("listening", mgr.GetWebhookServer().StartedChecker()),

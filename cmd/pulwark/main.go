@@ -22,10 +22,13 @@ const (
 // errDenied ends a command whose output has already said why.
 var errDenied = errors.New("denied")
 
+// ballast keeps the collector out of a short command, where it would take a third of the time.
+// Its pages are never touched, and so cost no memory.
+var ballast []byte //nolint:unused // It only has to be reachable.
+
 func main() {
-	release := roomForGarbage(24 << 20)
+	ballast = make([]byte, 32<<20)
 	err := newRootCommand().ExecuteContext(context.Background())
-	release()
 	if errors.Is(err, errDenied) {
 		os.Exit(exitDenied)
 	} else if err != nil {

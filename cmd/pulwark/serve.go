@@ -37,6 +37,7 @@ func newServeCommand() *cobra.Command {
 	addMaxExceptionFlag(command, &options.MaxExceptionDuration)
 
 	command.RunE = func(command *cobra.Command, _ []string) error {
+		ballast = nil // the server paces the collector by its load
 		logger := slog.New(slog.NewJSONHandler(command.ErrOrStderr(), nil))
 		slog.SetDefault(logger)
 		klog.SetSlogLogger(logger)

@@ -66,10 +66,6 @@ func (c *checker) run(ctx context.Context) error {
 	if first := slices.Index(inputs, manifest.Stdin); first >= 0 && slices.Contains(inputs[first+1:], manifest.Stdin) {
 		return errors.New("standard input can be read only once")
 	}
-	var err error
-	if c.engine, err = engine.Load(c.Sources); err != nil {
-		return err
-	}
 	if c.State != "" {
 		if err := c.readState(c.State); err != nil {
 			return err
@@ -120,6 +116,15 @@ func (c *checker) run(ctx context.Context) error {
 	}
 	if len(changes)+len(previews) == 0 {
 		return fmt.Errorf("nothing to judge: %s holds no manifest, AdmissionReview or preview", c.Paths[0])
+	}
+	var requests []engine.Request // stays nil for previews, which may hold any kind
+	if len(previews) == 0 {
+		for _, change := range changes {
+			requests = append(requests, change.request)
+		}
+	}
+	if c.engine, err = engine.LoadFor(c.Sources, requests); err != nil {
+		return err
 	}
 	if err := c.judgeChanges(ctx, changes); err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
@@ -18,7 +19,11 @@ func (r *Rule) bind(p *program) error {
 	r.program = p
 	modules := p.packages[r.path.String()]
 	for _, name := range entryNames(modules) {
-		if entry := newEntry(r.path, name); name == "patch" {
+		entry, path := newEntry(r.path, name), r.path.Append(ast.StringTerm(name))
+		if !slices.ContainsFunc(p.compiler.GetRules(path), func(rule *ast.Rule) bool { return rule.Head.RuleKind() != ast.MultiValue }) {
+			entry.need = sync.OnceValue(func() need { return needOf(p.compiler, path) })
+		}
+		if name == "patch" {
 			r.patch = &entry
 		} else {
 			r.entries = append(r.entries, entry)
@@ -33,7 +38,7 @@ func (r *Rule) bind(p *program) error {
 			return !used.Module.Package.Path.Equal(r.path) && readsParameters(used)
 		})
 	}
-	if r.Index == "" {
+	if r.Index == "" || len(modules) == 0 { // or it was left out
 		return nil
 	}
 	keys := p.compiler.GetRulesExact(r.path.Append(ast.StringTerm("index")))

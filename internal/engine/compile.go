@@ -51,7 +51,7 @@ type unit struct {
 
 // compile builds one program from the built-in modules and those of every source that is sound,
 // and adds their rules. It returns the index of the source of each user's rule.
-func (e *Engine) compile(sources []Source, problems []error) (map[*Rule]int, error) {
+func (e *Engine) compile(sources []Source, routes map[route]bool, problems []error) (map[*Rule]int, error) {
 	builtIn, err := builtInModules()
 	if err != nil {
 		return nil, err
@@ -63,6 +63,9 @@ func (e *Engine) compile(sources []Source, problems []error) (map[*Rule]int, err
 	for _, rule := range own.rules {
 		rule.Family = document.Text(rule.path[len(rule.path)-2])
 		e.rules[rule.ID] = rule
+	}
+	if routes != nil {
+		builtIn = own.modulesFor(routes)
 	}
 
 	units, owners := make([]unit, len(sources)), map[*Rule]int{}
@@ -106,6 +109,23 @@ func (e *Engine) compile(sources []Source, problems []error) (map[*Rule]int, err
 		}
 	}
 	return owners, nil
+}
+
+// modulesFor returns the library's main package, and the rules that see any of the routes.
+func (u *unit) modulesFor(routes map[route]bool) map[string]*ast.Module {
+	kept := []ast.Ref{libraryPath}
+	for _, rule := range u.rules {
+		for route := range routes {
+			if rule.sees(route, false) || rule.sees(route, true) {
+				kept = append(kept, rule.path)
+			}
+		}
+	}
+	modules := maps.Clone(u.modules)
+	maps.DeleteFunc(modules, func(_ string, module *ast.Module) bool {
+		return !slices.ContainsFunc(kept, func(path ast.Ref) bool { return path.Equal(module.Package.Path) })
+	})
+	return modules
 }
 
 // blame gives each compiler error to the source whose module it is in, and reports whether any had one.

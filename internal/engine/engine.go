@@ -40,8 +40,19 @@ type Engine struct {
 }
 
 // Load compiles the built-in rules and the sources. Any mistake in a source is an error.
-func Load(sources []Source) (*Engine, error) {
-	engine, problems, err := LoadDespiteProblems(sources)
+func Load(sources []Source) (*Engine, error) { return LoadFor(sources, nil) }
+
+// LoadFor is Load for an engine that will judge only these requests, or with nil, anything.
+// It leaves out the built-in rules that they do not match, and so halves the time of a short check.
+func LoadFor(sources []Source, requests []Request) (*Engine, error) {
+	var routes map[route]bool
+	if requests != nil && !slices.ContainsFunc(sources, func(source Source) bool { return len(source.Spec.Modules) > 0 }) {
+		routes = map[route]bool{}
+		for _, request := range requests {
+			routes[request.route()] = true
+		}
+	}
+	engine, problems, err := load(sources, routes)
 	if err = errors.Join(append(problems, err)...); err != nil {
 		return nil, err
 	}
@@ -51,10 +62,12 @@ func Load(sources []Source) (*Engine, error) {
 // LoadDespiteProblems returns an engine even when sources have mistakes, and the mistakes of
 // each source at its index. What is sound works; a rule that does not load fails wherever it
 // would have run. Of two sources that clash, the later one has the problem.
-func LoadDespiteProblems(sources []Source) (*Engine, []error, error) {
+func LoadDespiteProblems(sources []Source) (*Engine, []error, error) { return load(sources, nil) }
+
+func load(sources []Source, routes map[route]bool) (*Engine, []error, error) {
 	engine := &Engine{rules: map[string]*Rule{}, plans: map[planKey]*plan{}}
 	problems := make([]error, len(sources))
-	owners, err := engine.compile(sources, problems)
+	owners, err := engine.compile(sources, routes, problems)
 	if err != nil {
 		return nil, problems, err
 	}

@@ -30,13 +30,14 @@ type program struct {
 type entry struct {
 	name  string
 	query ast.Body
+	need  func() need // worked out when first asked for; nil for what is no set
 }
 
 var result = ast.VarTerm("result")
 
 func newEntry(path ast.Ref, name string) entry {
 	ref := ast.NewTerm(path.Append(ast.StringTerm(name)))
-	return entry{name, ast.NewBody(ast.Equality.Expr(ref, result))}
+	return entry{name: name, query: ast.NewBody(ast.Equality.Expr(ref, result))}
 }
 
 // capabilities leaves out every builtin that reaches the network or may answer differently next time.

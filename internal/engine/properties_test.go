@@ -112,3 +112,35 @@ func TestPatchesAreIdempotentAndApplyAsTheAPIServerWouldApplyThem(t *testing.T) 
 		}
 	})
 }
+
+// An explanation has every rule evaluated, so it shows what a skipped one would have found.
+func TestSkippingRulesByWhatTheyNeedChangesNoVerdict(t *testing.T) {
+	rules := load(t, policy(t, "p", "profile: restricted"), module("q", `package acme.mine
+spec := input.review.object.spec
+default template := {"image": "none"}
+template := spec.workspaceTemplate.spec
+source := {"from": spec.backend} if spec.refresh == true else := {"from": spec.serviceAccountName}
+types contains ref.type if some ref in spec.envRefs
+names := [name | some name, _ in spec.secrets]
+deny contains "default" if template.image == "none"
+deny contains "else" if source.from == "default"
+deny_set contains "set" if types["Env"]
+deny_empty contains "empty" if types == set()
+deny_list contains "list" if names[_] == "b"
+deny_none contains "none" if names == []
+deny_false contains "false" if spec.refresh == false
+deny_absent contains "absent" if not spec.preview
+deny_with contains "with" if spec.shallow with input.review.object.spec.shallow as true
+both := array.concat(names, [spec.stack])
+deny_both contains "both" if both[_] == "a"
+deny_any contains "any" if both[_]
+deny_key contains field if {some field in ["backend", "preview"]; spec[field]}`))
+	rapid.Check(t, func(t *rapid.T) {
+		request := engine.NewRequest(stackOf(t, specs.Draw(t, "spec")), none)
+		quick := must(rules.Validate(t.Context(), request, noFacts))(t)
+		full := must(rules.Validate(engine.Explain(t.Context(), &engine.Explanation{}), request, noFacts))(t)
+		if fmt.Sprint(quick.Findings) != fmt.Sprint(full.Findings) {
+			t.Fatalf("%v\n%v", quick.Findings, full.Findings)
+		}
+	})
+}

@@ -150,6 +150,10 @@ func (s *scope) evaluate(step step, entry entry) (*ast.Term, error) {
 	if step.err != nil {
 		return nil, step.err
 	}
+	input := s.inputWith(step.parameters)
+	if entry.need != nil && s.explanation == nil && !entry.need().metBy(input) {
+		return ast.InternedEmptySet, nil
+	}
 	if s.cache == nil {
 		s.cache = newResults()
 	}
@@ -159,7 +163,7 @@ func (s *scope) evaluate(step step, entry entry) (*ast.Term, error) {
 	}
 	query := topdown.NewQuery(entry.query).
 		WithCompiler(step.program.compiler).WithStore(step.program.store).WithTransaction(step.program.transaction).
-		WithInput(s.inputWith(step.parameters)).WithVirtualCache(cache).WithBuiltins(builtins()).
+		WithInput(input).WithVirtualCache(cache).WithBuiltins(builtins()).
 		WithMetrics(metrics.NoOp()).WithCancel(&s.guard).WithStrictBuiltinErrors(step.constraint == nil)
 	if s.explanation != nil {
 		query.WithPrintHook(s.explanation)

@@ -19,7 +19,7 @@ deny contains {
 	"fix": "Let the destroy finish. To keep the resources on purpose, set spec.destroyOnFinalize to false instead",
 } if {
 	old := input.review.oldObject
-	lib.terminating(old)
+	old.metadata.deletionTimestamp
 	_finalizer in old.metadata.finalizers
 	not _finalizer in object.get(input.review.object.metadata, "finalizers", [])
 	lib.armed(old)

@@ -1,7 +1,7 @@
 # METADATA
 # title: Code, state and images come from allowed places
 # description: |
-#   Refuses a repository, a backend, an image or a Program's resource type outside its list. Each
+#   Refuses a repository, a backend, an image or a Program's resource type outside its list, if one is given. Each
 #   entry is a glob. Addresses are compared by what they mean: case, `.git`, ports, scp-style git
 #   addresses and dot segments make no difference, and a wildcard in a host stays in the host. A Flux
 #   source is judged by its URL. Once `backends` is set, a backend that a Secret or an `envFrom` could
@@ -11,10 +11,10 @@
 #     - resources: [stacks.pulumi.com, programs.pulumi.com, workspaces.auto.pulumi.com]
 #       operations: [CREATE, UPDATE]
 #   parameters:
-#     repos: {items: {type: string}, default: ["*"], description: "Such as https://github.com/acme/*."}
-#     backends: {items: {type: string}, default: ["*"], description: "Such as s3://acme-state/*."}
-#     images: {items: {type: string}, default: ["*"], description: "Such as pulumi/pulumi, for any of its tags."}
-#     types: {items: {type: string}, default: ["*"], description: "Such as kubernetes:*, in the short or the long form."}
+#     repos: {type: array, items: {type: string}, description: "Such as https://github.com/acme/*."}
+#     backends: {type: array, items: {type: string}, description: "Such as s3://acme-state/*."}
+#     images: {type: array, items: {type: string}, description: "Such as pulumi/pulumi, for any of its tags."}
+#     types: {type: array, items: {type: string}, description: "Such as kubernetes:*, in the short or the long form."}
 #   reads: [stacks.pulumi.com]
 package pulwark.rules.scope.allowed_source
 

@@ -6,7 +6,7 @@
 #     - resources: [stacks.pulumi.com, workspaces.auto.pulumi.com, updates.auto.pulumi.com]
 #       operations: [CREATE, UPDATE]
 #   parameters:
-#     allowed: {items: {type: string}, default: ["*"], description: Globs of namespace names.}
+#     allowed: {type: array, items: {type: string}, description: "Globs of namespace names. Absent: all."}
 package pulwark.rules.scope.stack_namespace
 
 import data.pulwark.lib
@@ -16,7 +16,7 @@ deny contains {
 	"field": "metadata.namespace",
 	"fix": "Use a namespace that the rule's parameter allowed lists",
 } if {
-	input.parameters.allowed != ["*"]
+	input.parameters.allowed
 	not lib.matches_any(input.parameters.allowed, lib.namespace)
 	not _runs_nothing
 }

@@ -11,8 +11,8 @@ package pulwark.rules.secrets.deprecated_field
 import data.pulwark.lib
 
 deny contains {"msg": sprintf("spec.%s is deprecated", [field]), "field": ["spec", field], "fix": _fix(field, value)} if {
-	is_object(input.review.object.spec)
-	some field, value in object.filter(input.review.object.spec, ["accessTokenSecret", "envs", "envSecrets", "gitAuthSecret"])
+	some field in ["accessTokenSecret", "envs", "envSecrets", "gitAuthSecret"]
+	value := input.review.object.spec[field]
 	not value in {"", [], null}
 }
 

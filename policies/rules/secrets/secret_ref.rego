@@ -30,11 +30,10 @@ _sound(ref) if {
 	is_object(ref.literal)
 }
 
+# Null and the empty string both sort before any name.
 _complete(selector) if {
-	is_string(selector.name)
-	is_string(selector.key)
-	selector.name != ""
-	selector.key != ""
+	selector.name > ""
+	selector.key > ""
 }
 
 _problem(ref) := "a reference of type Env reads the operator's own environment" if {

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -114,6 +115,9 @@ func TestEveryFieldOfTheOperatorsCRDsIsAccepted(t *testing.T) {
 	folder := os.Getenv("OPERATOR_CRDS")
 	if folder == "" {
 		t.Skip("OPERATOR_CRDS does not name a folder with the operator's CRDs")
+	}
+	if !filepath.IsAbs(folder) {
+		folder = filepath.Join("../..", folder) // from the top of the checkout
 	}
 	versions := 0
 	for file, err := range Walk([]string{folder}, Extensions...) {

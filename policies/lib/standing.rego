@@ -15,11 +15,12 @@ standing.level := "disposable" if {
 	not protected(subject)
 }
 
-standing.creator := subject.metadata.annotations["pulwark.dev/stack"] if managed(subject)
+standing.creator := id if {
+	id := subject.metadata.annotations["pulwark.dev/stack"]
+	managed(subject)
+}
 
-standing.managed if managed(subject)
-
-standing.managed if operator_kind
+standing.managed if _seen
 
 standing.armed if armed(subject)
 
@@ -28,6 +29,12 @@ standing.lacks contains describe({"kind": needed.kind, "metadata": {"namespace":
 	some needed in _destroy_needs
 	pulwark.readable({"resource": resource_of(needed)})
 	not source_named(needed)
+}
+
+_seen if {
+	operator_kind
+} else if {
+	managed(subject)
 }
 
 _destroy_needs contains {"apiVersion": "v1", "kind": "ServiceAccount", "name": service_account.name}

@@ -41,7 +41,6 @@ type scan struct {
 	*snapshot
 
 	protected map[string]bool // by namespace
-	judges    errgroup.Group
 
 	mutex   sync.Mutex
 	outcome Outcome
@@ -55,7 +54,6 @@ func (a *Auditor) Run(ctx context.Context) (*Outcome, error) {
 	}
 	s := &scan{snapshot: &snapshot{Auditor: a, reach: reach, gaps: &gaps{}}, protected: map[string]bool{}}
 	s.outcome = Outcome{Time: time.Now(), Notes: reach.notes(a.Namespace), rules: a.Engine.Rules()}
-	s.judges.SetLimit(a.Workers)
 	if err := s.readNamespaces(ctx); err != nil {
 		return nil, err
 	}
@@ -116,15 +114,14 @@ func (s *scan) judgeAll(ctx context.Context) error {
 		s.gaps.add("nothing in a namespace may be listed; if you have rights in one, name it with -n")
 	}
 
+	judges := newPool(s.Workers)
+	defer judges.finish()
 	var readers errgroup.Group
 	readers.SetLimit(min(s.Workers, parallelReads))
 	for _, p := range parts {
 		readers.Go(func() error {
 			err := s.sift(ctx, p, func(object document.Object) error {
-				s.judges.Go(func() error {
-					s.judge(ctx, p.Resource, object)
-					return nil
-				})
+				judges.run(func() { s.judge(ctx, p.Resource, object) })
 				return ctx.Err()
 			})
 			if err == nil {
@@ -138,7 +135,6 @@ func (s *scan) judgeAll(ctx context.Context) error {
 			return err
 		})
 	}
-	defer s.judges.Wait() //nolint:errcheck // None of them fails.
 	return readers.Wait()
 }
 

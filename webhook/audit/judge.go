@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	corev1 "k8s.io/api/core/v1"
@@ -21,6 +22,7 @@ func (s *scan) judge(ctx context.Context, resource facts.Resource, object docume
 	if s.Install.holds(resource, object.Namespace(), object.Name()) {
 		return
 	}
+	began := time.Now()
 	standing, err := s.Engine.Standing(ctx, object, holderView{s.snapshot, holder{resource.Kind, object.Name()}})
 	if err != nil {
 		s.gaps.add(fmt.Sprintf("cannot tell the level of some %s: %v", resource, err))
@@ -35,7 +37,7 @@ func (s *scan) judge(ctx context.Context, resource facts.Resource, object docume
 	defer s.tell(resource)
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if judged {
+	if s.outcome.judging += time.Since(began); judged {
 		s.outcome.Checked++
 	}
 	if standing.Level != "" || standing.Creator != "" || standing.Armed || len(verdict.Findings)+len(verdict.Excepted) > 0 {

@@ -21,7 +21,8 @@ const (
 	lookEvery = time.Second
 	// An audit has one worker, and then rests this many times as long as it took: a tenth of a core.
 	restFactor = 9
-	// An audit that waited on an unreachable API server has no long rest to earn.
+	// Waiting for a slow API server earns only this much rest, or one stall would leave reports stale for long.
+	restForWaiting   = 30 * time.Second
 	retryWithin      = 30 * time.Second
 	lookForCRDsEvery = 5 * time.Second
 	longestAudit     = 10 * time.Minute
@@ -81,16 +82,12 @@ func (k *Keeper) lead(ctx context.Context) {
 		if !k.changed.Swap(false) && began.Before(due) {
 			return
 		}
-		err := k.audit(ctx)
-		rest := restFactor * time.Since(began)
+		judging, err := k.audit(ctx)
+		rested = time.Now().Add(min(restFactor*time.Since(began), restFactor*judging+restForWaiting))
 		if due = began.Add(k.Interval); err != nil && ctx.Err() == nil {
 			slog.Warn("the audit failed and will run again", "error", err)
 			due = time.Now().Add(min(k.Interval, retryWithin))
-			if errors.Is(err, context.DeadlineExceeded) {
-				rest = retryWithin
-			}
 		}
-		rested = time.Now().Add(rest)
 	}, lookEvery)
 }
 
@@ -101,7 +98,7 @@ func (k *Keeper) lookForCRDs(ctx context.Context) {
 	}
 }
 
-func (k *Keeper) audit(ctx context.Context) error {
+func (k *Keeper) audit(ctx context.Context) (judging time.Duration, err error) {
 	ctx, cancel := context.WithTimeout(ctx, longestAudit)
 	defer cancel()
 	auditor := Auditor{Cluster: k.Cluster, Engine: k.Engine(), Install: k.Install, Home: k.Install.Namespace, Workers: 1}
@@ -113,7 +110,7 @@ func (k *Keeper) audit(ctx context.Context) error {
 	}
 	outcome, err := auditor.Run(ctx)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	if len(outcome.Gaps) > 0 && !slices.Equal(outcome.Gaps, k.gaps) {
 		slog.Warn("the audit is incomplete", "reasons", outcome.Gaps)
@@ -126,5 +123,5 @@ func (k *Keeper) audit(ctx context.Context) error {
 		k.lastSuccess = time.Now().Unix()
 	}
 	k.gauges.set(outcome, k.lastSuccess)
-	return err
+	return outcome.judging, err
 }

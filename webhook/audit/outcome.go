@@ -25,7 +25,8 @@ type Outcome struct {
 	Gaps  []string
 	Notes []string
 
-	rules []*engine.Rule
+	rules   []*engine.Rule
+	judging time.Duration // summed over the objects
 }
 
 // Object is what is known of one stored object.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 
@@ -86,15 +85,11 @@ func (s *snapshot) storeFor(ctx context.Context, resource facts.Resource, query 
 
 func (s *snapshot) list(ctx context.Context, kept part) (*inventory.Store, error) {
 	store := &inventory.Store{}
-	var group errgroup.Group
-	group.SetLimit(s.Workers)
-	defer group.Wait() //nolint:errcheck // None of them fails.
+	redactors := newPool(s.Workers)
+	defer redactors.finish()
 	for _, p := range s.reach.within(kept.Resource, kept.namespace) {
 		if err := s.Cluster.each(ctx, p, func(object document.Object) error {
-			group.Go(func() error {
-				store.Put(inventory.NewEntry(s.redact(object)))
-				return nil
-			})
+			redactors.run(func() { store.Put(inventory.NewEntry(s.redact(object))) })
 			return nil
 		}); err != nil {
 			return nil, err

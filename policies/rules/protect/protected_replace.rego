@@ -103,7 +103,16 @@ _stored_already if {
 	lib.filled(_new.metadata.uid)
 }
 
-_other_stack(old) if old.metadata.annotations["pulwark.dev/stack"] != _creator
+_other_stack(old) if {
+	old.metadata.annotations["pulwark.dev/stack"] != _creator
+	not _renamed_since(old)
+}
+
+# A Stack that is gone from the run's namespace may be the run's own, under its old name.
+_renamed_since(old) if {
+	split(old.metadata.annotations["pulwark.dev/stack"], "/")[0] == lib.run.namespace
+	not lib.creator(old)
+}
 
 _creator := id if {
 	id := lib.run.id

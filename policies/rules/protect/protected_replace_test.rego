@@ -49,11 +49,17 @@ test_a_config_map_rotates_unless_it_is_protected if {
 }
 
 test_different_stacks_may_share_a_stem if {
-	request := t.creating(successor(old), [t.made_by(old, "shop/web")])
+	web := {"apiVersion": "pulumi.com/v1", "kind": "Stack", "metadata": {"namespace": "shop", "name": "web"}}
+	request := t.creating(successor(old), [t.made_by(old, "shop/web"), web])
 	denied(t.by_run(request)) == set()
 	denied(t.sent(request, {"object": t.made_by({}, "shop/api")})) == set()
 	count(denied(request)) == 1
 	count(denied(t.by_run(t.creating(successor(old), [t.made_by(old, "shop/api")])))) == 1
+}
+
+test_a_renamed_stack_is_not_a_different_one if {
+	count(denied(t.by_run(t.creating(successor(old), [t.made_by(old, "shop/old-name")])))) == 1
+	denied(t.by_run(t.creating(successor(old), [t.made_by(old, "other/gone")]))) == set()
 }
 
 test_a_set_that_keeps_its_claims_would_start_on_empty_ones if {

@@ -45,12 +45,17 @@ func (s suite) load(test suiteTest) (judge, error) {
 	if len(set.Sources) == 0 {
 		return judge{}, errors.New("the test's files define no rule: a ConstraintTemplate needs a constraint")
 	}
-	loaded, err := engine.Load(set.Sources)
+	var only []engine.Request // nil: any
+	asGator := len(set.Sources[0].Constraints) > 0
+	if asGator { // no built-in rule has a say, so none need be compiled
+		only = []engine.Request{}
+	}
+	loaded, err := engine.LoadFor(set.Sources, only)
 	if err != nil {
 		return judge{}, err
 	}
 	own := slices.ContainsFunc(loaded.Rules(), func(rule *engine.Rule) bool { return !rule.BuiltIn() })
-	return judge{engine: loaded, own: own, asGator: len(set.Sources[0].Constraints) > 0}, nil
+	return judge{engine: loaded, own: own, asGator: asGator}, nil
 }
 
 func (s suite) runCase(ctx context.Context, j judge, each suiteCase) error {

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/pulwark/pulwark/internal/engine"
 	"github.com/pulwark/pulwark/internal/inventory"
 	"github.com/pulwark/pulwark/internal/manifest"
@@ -82,7 +84,7 @@ func (c *checker) run(ctx context.Context) error {
 
 	var (
 		documents []manifest.Document
-		previews  []func() error
+		previews  []*pulumiFile
 		problems  []error
 	)
 	for file, err := range manifest.Walk(c.Paths, append(slices.Clone(manifest.Extensions), ".jsonl")...) {
@@ -97,7 +99,7 @@ func (c *checker) run(ctx context.Context) error {
 		text := bufio.NewReaderSize(source, preview.HeadBytes)
 		if isPulumis(text) {
 			defer source.Close() //nolint:errcheck,gocritic // It is only read, and must outlast the loop.
-			previews = append(previews, func() error { return c.judgePreview(ctx, file, text) })
+			previews = append(previews, &pulumiFile{File: file, source: text})
 			continue
 		}
 		read, err := manifest.Read(file.Name(), text, c.optionsFor(file))
@@ -117,20 +119,45 @@ func (c *checker) run(ctx context.Context) error {
 	if len(changes)+len(previews) == 0 {
 		return fmt.Errorf("nothing to judge: %s holds no manifest, AdmissionReview or preview", c.Paths[0])
 	}
+	return c.judgeAll(ctx, changes, previews)
+}
+
+// pulumiFile is a preview, open or read.
+type pulumiFile struct {
+	manifest.File
+
+	source io.Reader
+	update *preview.Preview
+}
+
+func (c *checker) judgeAll(ctx context.Context, changes []change, previews []*pulumiFile) error {
 	var requests []engine.Request // stays nil for previews, which may hold any kind
 	if len(previews) == 0 {
 		for _, change := range changes {
 			requests = append(requests, change.request)
 		}
 	}
-	if c.engine, err = engine.LoadFor(c.Sources, requests); err != nil {
+	var loading errgroup.Group
+	loading.Go(func() (err error) {
+		c.engine, err = engine.LoadFor(c.Sources, requests)
+		return err
+	})
+	loading.Go(func() (err error) {
+		for _, file := range previews {
+			if file.update, err = preview.Read(file.source, c.state); err != nil {
+				return fmt.Errorf("%s: %w", file.Name(), err)
+			}
+		}
+		return nil
+	})
+	if err := loading.Wait(); err != nil {
 		return err
 	}
 	if err := c.judgeChanges(ctx, changes); err != nil {
 		return err
 	}
-	for _, judge := range previews {
-		if err := judge(); err != nil {
+	for _, file := range previews {
+		if err := c.judgePreview(ctx, file.File, file.update); err != nil {
 			return err
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -36,11 +35,7 @@ func (c *checker) readState(path string) (err error) {
 }
 
 // judgePreview judges a whole update by the preview rules, and what it would write by the object rules.
-func (c *checker) judgePreview(ctx context.Context, file manifest.File, source io.Reader) error {
-	update, err := preview.Read(source, c.state)
-	if err != nil {
-		return fmt.Errorf("%s: %w", file.Name(), err)
-	}
+func (c *checker) judgePreview(ctx context.Context, file manifest.File, update *preview.Preview) error {
 	var (
 		input          engine.Preview
 		steps, objects engine.Verdict

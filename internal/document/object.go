@@ -43,10 +43,28 @@ func (o Object) Get(keys ...string) *ast.Term {
 		if !ok {
 			return nil
 		}
-		term = object.Get(ast.InternedTerm(key))
+		term = object.Get(Key(key))
 	}
 	return term
 }
+
+// Key returns the term for a key. Those that each request asks for are made once.
+func Key(key string) *ast.Term {
+	if term, ok := commonKeys[key]; ok {
+		return term
+	}
+	return ast.StringTerm(key)
+}
+
+var commonKeys = func() map[string]*ast.Term {
+	keys := map[string]*ast.Term{}
+	for key := range strings.FieldsSeq(`request operation kind group version resource subResource name namespace object oldObject
+		userInfo username extra dryRun uid apiVersion metadata labels annotations deletionTimestamp spec
+		authentication.kubernetes.io/pod-name review settings parameters`) {
+		keys[key] = ast.StringTerm(key)
+	}
+	return keys
+}()
 
 // Object returns the object under a path of keys.
 func (o Object) Object(keys ...string) Object { return AsObject(o.Get(keys...)) }

@@ -68,7 +68,7 @@ func NewRequest(object, old document.Object) Request {
 	kind := subject.GroupVersionKind()
 	text := func(key, value string) [2]*ast.Term { return member(key, ast.StringTerm(value)) }
 	group, version := text("group", kind.Group), text("version", kind.Version)
-	review := document.AsObject(ast.ObjectTerm(
+	members := [][2]*ast.Term{
 		text("operation", operation),
 		member("kind", ast.ObjectTerm(group, version, text("kind", kind.Kind))),
 		member("resource", ast.ObjectTerm(group, version, text("resource", inventory.ResourceOf(kind.GroupKind()).Resource))),
@@ -77,14 +77,14 @@ func NewRequest(object, old document.Object) Request {
 		member("oldObject", old.Term()),
 		member("userInfo", ast.InternedEmptyObject),
 		member("dryRun", ast.InternedTerm(false)),
-	))
-	if namespace := subject.Namespace(); namespace != "" {
-		review = review.WithText(namespace, "namespace")
 	}
-	return requestOf(review)
+	if namespace := subject.Namespace(); namespace != "" {
+		members = append(members, text("namespace", namespace))
+	}
+	return requestOf(document.AsObject(ast.ObjectTerm(members...)))
 }
 
-func member(key string, value *ast.Term) [2]*ast.Term { return ast.Item(ast.InternedTerm(key), value) }
+func member(key string, value *ast.Term) [2]*ast.Term { return ast.Item(document.Key(key), value) }
 
 func requestOf(review document.Object) Request {
 	return Request{

@@ -32,7 +32,7 @@ func (f *Files) Put(object document.Object) {
 	kind := object.GroupVersionKind().GroupKind()
 	for _, known := range f.kinds {
 		if known.kind == kind {
-			known.store.Put(NewEntry(object))
+			known.store.Put(&Entry{Namespace: object.Namespace(), Name: object.Name(), Labels: object.Labels(), object: object})
 			return
 		}
 	}

@@ -27,6 +27,7 @@ type Entry struct {
 	Namespace, Name string
 	Labels          map[string]string
 	json            []byte
+	object          document.Object // in place of json, where the object is in memory anyway
 }
 
 // NewEntry packs an object. The entry shares no memory with it.
@@ -40,7 +41,12 @@ func NewEntry(object document.Object) *Entry {
 }
 
 // Object unpacks the entry.
-func (e *Entry) Object() (document.Object, error) { return document.DecodeObject(e.json) }
+func (e *Entry) Object() (document.Object, error) {
+	if e.object.Exists() {
+		return e.object, nil
+	}
+	return document.DecodeObject(e.json)
+}
 
 // filing is an index over the entries. Keys are computed at the next lookup, not at each write,
 // so a burst of changes to one object costs one evaluation.

@@ -45,9 +45,18 @@ func (c *checker) changes(documents, old, known []manifest.Document) ([]change, 
 		before[identityOf(source.Object)] = asStored(source.Object)
 	}
 
+	// A label that kubectl or pulwark protect set is in no manifest, and outlasts an apply.
+	asLabelled := func(object document.Object) document.Object {
+		id, label := identityOf(object), []string{"metadata", "labels", v1alpha1.ProtectLabel}
+		if object.Get(label...) == nil && before[id].Get(label...) == nil {
+			object = object.With(live[id].Get(label...), label...)
+		}
+		return asStored(object)
+	}
+
 	var changes []change
 	remove := func(source manifest.Document) {
-		object := asStored(source.Object)
+		object := asLabelled(source.Object)
 		changes = append(changes, change{request: engine.NewRequest(document.Object{}, object), source: source})
 		if identityOf(object).kind == stackKind { // so that it neither needs nor clashes with anything
 			object = object.WithText("1970-01-01T00:00:00Z", "metadata", "deletionTimestamp")
@@ -73,7 +82,7 @@ func (c *checker) changes(documents, old, known []manifest.Document) ([]change, 
 			remove(source)
 		default:
 			changes = append(changes, change{request: engine.NewRequest(source.Object, before[id]), source: source})
-			c.addFact(asStored(source.Object))
+			c.addFact(asLabelled(source.Object))
 		}
 	}
 	for _, source := range old {

@@ -3,33 +3,25 @@ package check
 import (
 	"context"
 	"errors"
-	"runtime"
 	"slices"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/pulwark/pulwark/internal/api/v1alpha1"
 	"github.com/pulwark/pulwark/internal/engine"
 	"github.com/pulwark/pulwark/internal/manifest"
+	"github.com/pulwark/pulwark/internal/parallel"
 	"github.com/pulwark/pulwark/internal/report"
 )
 
 func (c *checker) judgeChanges(ctx context.Context, changes []change) error {
-	verdicts, problems := make([]engine.Verdict, len(changes)), make([]error, len(changes))
-	var group errgroup.Group
-	if group.SetLimit(runtime.GOMAXPROCS(0)); c.Explain != nil {
-		group.SetLimit(1)
-	}
-	for i, change := range changes {
-		group.Go(func() error {
-			if verdicts[i], problems[i] = c.judge(ctx, change.request); problems[i] != nil {
-				problems[i] = change.source.Errorf(nil, "%v", problems[i])
-			}
-			return nil
-		})
-	}
-	if err := errors.Join(append(problems, group.Wait(), c.checkSettings(changes))...); err != nil {
+	verdicts := make([]engine.Verdict, len(changes))
+	err := c.each(len(changes), func(i int) (err error) {
+		if verdicts[i], err = c.judge(ctx, changes[i].request); err != nil {
+			return changes[i].source.Errorf(nil, "%v", err)
+		}
+		return nil
+	})
+	if err = errors.Join(err, c.checkSettings(changes)); err != nil {
 		return err
 	}
 
@@ -45,6 +37,19 @@ func (c *checker) judgeChanges(ctx context.Context, changes []change) error {
 		}
 	}
 	c.report.Checked += len(changes)
+	return nil
+}
+
+// each runs in parallel, unless explanations must come in order.
+func (c *checker) each(n int, do func(int) error) error {
+	if c.Explain == nil {
+		return parallel.Each(n, do)
+	}
+	for i := range n {
+		if err := do(i); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 

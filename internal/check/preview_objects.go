@@ -3,12 +3,10 @@ package check
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/pulwark/pulwark/internal/api/v1alpha1"
 	"github.com/pulwark/pulwark/internal/document"
@@ -41,22 +39,13 @@ func (c *checker) writes(update *preview.Preview) []write {
 }
 
 func (c *checker) judgeWrites(ctx context.Context, writes []write) (engine.Verdict, error) {
-	verdicts, workers := make([]engine.Verdict, len(writes)), runtime.GOMAXPROCS(0)
-	if c.Explain != nil {
-		workers = 1
-	}
-	var group errgroup.Group
-	for worker := range workers {
-		group.Go(func() (err error) {
-			for i := worker; i < len(writes); i += workers {
-				if verdicts[i], err = c.judgeWrite(ctx, writes[i]); err != nil {
-					return fmt.Errorf("%s: %w", writes[i].urn, err)
-				}
-			}
-			return nil
-		})
-	}
-	if err := group.Wait(); err != nil {
+	verdicts := make([]engine.Verdict, len(writes))
+	if err := c.each(len(writes), func(i int) (err error) {
+		if verdicts[i], err = c.judgeWrite(ctx, writes[i]); err != nil {
+			return fmt.Errorf("%s: %w", writes[i].urn, err)
+		}
+		return nil
+	}); err != nil {
 		return engine.Verdict{}, err
 	}
 

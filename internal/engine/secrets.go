@@ -97,13 +97,14 @@ func (s *scope) scrub(findings []Finding) {
 // Redact returns an object as it may be kept: with no secret value, and without the bulk that rules do not read in facts.
 // With an error it returns only the metadata.
 func (e *Engine) Redact(object document.Object) (document.Object, error) {
-	object = object.With(nil, "metadata", "annotations", lastApplied)
-	if entries := document.Elements(object.Get("metadata", "managedFields")); len(entries) > 0 {
+	metadata := object.Object("metadata").With(nil, "annotations", lastApplied)
+	if entries := document.Elements(metadata.Get("managedFields")); len(entries) > 0 {
 		for i, entry := range entries {
 			entries[i] = document.Object{}.With(document.AsObject(entry).Get("manager"), "manager").Term()
 		}
-		object = object.With(ast.ArrayTerm(entries...), "metadata", "managedFields")
+		metadata = metadata.With(ast.ArrayTerm(entries...), "managedFields")
 	}
+	object = object.With(metadata.Term(), "metadata")
 	if !strings.HasSuffix(object.GroupVersionKind().Group, "pulumi.com") {
 		return object, nil
 	}

@@ -3,7 +3,6 @@ package inventory
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -46,15 +45,6 @@ func (e *Entry) Object() (document.Object, error) {
 		return e.object, nil
 	}
 	return document.DecodeObject(e.json)
-}
-
-// filing is an index over the entries. Keys are computed at the next lookup, not at each write,
-// so a burst of changes to one object costs one evaluation.
-type filing struct {
-	index   *Index
-	entries map[string][]*Entry
-	keys    map[*Entry][]string
-	pending map[*Entry]bool
 }
 
 // Put adds an entry, or replaces the one of its name.
@@ -181,45 +171,4 @@ func (s *Store) startingWith(namespace, prefix string) []*Entry {
 		end++
 	}
 	return slices.Clone(entries[first:end])
-}
-
-func (s *Store) lookUp(index *Index, key string) ([]*Entry, error) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	filing := s.filing(index)
-	for entry := range filing.pending {
-		object, err := entry.Object()
-		if err != nil {
-			return nil, err
-		}
-		keys, err := index.Keys(object)
-		if err != nil {
-			return nil, fmt.Errorf("the index of %s fails on a stored object: %w", index.Name, err)
-		}
-		for i, key := range keys {
-			keys[i] = strings.Clone(key)
-			filing.entries[keys[i]] = append(filing.entries[keys[i]], entry)
-		}
-		filing.keys[entry] = keys
-		delete(filing.pending, entry)
-	}
-	return slices.Clone(filing.entries[key]), nil
-}
-
-func (s *Store) filing(index *Index) *filing {
-	if current := s.indexes[index.Name]; current != nil && current.index.Version == index.Version {
-		current.index = index // lets go of the engine that the last one came from
-		return current
-	}
-	fresh := &filing{index: index, entries: map[string][]*Entry{}, keys: map[*Entry][]string{}, pending: map[*Entry]bool{}}
-	for _, namespace := range s.namespaces {
-		for _, entry := range namespace {
-			fresh.pending[entry] = true
-		}
-	}
-	if s.indexes == nil {
-		s.indexes = map[string]*filing{}
-	}
-	s.indexes[index.Name] = fresh
-	return fresh
 }

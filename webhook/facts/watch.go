@@ -16,6 +16,7 @@ import (
 
 	"github.com/pulwark/pulwark/internal/document"
 	"github.com/pulwark/pulwark/internal/inventory"
+	"github.com/pulwark/pulwark/internal/parallel"
 )
 
 // watch keeps one resource in a Store. An informer would do it at several times the memory, and
@@ -87,10 +88,21 @@ func (w *watch) run(ctx context.Context) {
 
 func (w *watch) listAndFollow(ctx context.Context) error {
 	store := &inventory.Store{}
+	var batch []document.Object
+	keepBatch := func() error {
+		defer func() { batch = nil }()
+		return parallel.Each(len(batch), func(i int) error {
+			w.keep(store, batch[i])
+			return nil
+		})
+	}
 	version, err := w.cache.Each(ctx, w.resource, inventory.Query{}, func(object document.Object) error {
-		w.keep(store, object)
-		return nil
+		if batch = append(batch, object); len(batch) < 100 {
+			return nil
+		}
+		return keepBatch()
 	})
+	err = cmp.Or(err, keepBatch())
 	for err == nil { // the API server ends every watch after a while
 		version, err = w.follow(ctx, store, version)
 	}

@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
@@ -34,6 +36,14 @@ func (s *scope) tolerate(step step, findings []Finding) {
 		for _, old := range prior.findings(step) {
 			before[old.sameness()] = append(before[old.sameness()], old)
 		}
+		if prior.request.Object == request.Old && !step.BuiltIn() {
+			// `not old.x == new.x` holds on a create too, but not on an update that changes nothing.
+			standing := map[sameness]bool{}
+			for _, old := range s.unchanged().findings(step) {
+				standing[old.sameness()] = true
+			}
+			maps.DeleteFunc(before, func(key sameness, _ []Finding) bool { return !standing[key] })
+		}
 		for i, finding := range findings {
 			// Each old finding excuses one new one: a second copy of a fault is worse.
 			olds := before[finding.sameness()]
@@ -50,6 +60,10 @@ func (s *scope) tolerate(step step, findings []Finding) {
 // priors yields the old object, then what the object's owner Stack would have the operator write.
 func (s *scope) priors(yield func(*scope) bool) {
 	if s.request.Old.Exists() && !yield(s.prior(s.request.Old)) {
+		return
+	}
+	// What a rule says of every update must not hold up a finalizer.
+	if s.request.finalizing() && !yield(s.unchanged()) {
 		return
 	}
 	supplied, _ := s.ask(s.engine.library.supplied) // with no answer, nothing is tolerated
@@ -70,6 +84,9 @@ func (s *scope) prior(object document.Object) *scope {
 	return s.earlier[object]
 }
 
+// unchanged is the update that would leave the old object as it is.
+func (s *scope) unchanged() *scope { return s.newScope(s.plan, s.request.WithObject(s.request.Old)) }
+
 // sameness leaves out a field's indexes: an element that moves in its list is still the same.
 type sameness struct {
 	action         Action
@@ -80,22 +97,24 @@ func (f Finding) sameness() sameness { return sameness{f.Action, f.Field.Keys().
 
 func sameValue(oldField document.Path, old document.Object, field document.Path, object document.Object) bool {
 	if len(field) == 0 {
-		return sameButForMetadata(old, object)
+		return document.SameButForZeros(bodyOf(old), bodyOf(object))
 	}
 	return document.SameButForZeros(oldField.In(old.Term()), field.In(object.Term()))
 }
 
-func sameButForMetadata(old, object document.Object) bool {
-	body := func(o document.Object) *ast.Term {
-		return o.With(nil, "metadata").With(nil, "status").With(nil, "apiVersion").Term()
-	}
-	return document.SameButForZeros(body(old), body(object))
+func bodyOf(object document.Object) *ast.Term {
+	return object.With(nil, "metadata").With(nil, "status").With(nil, "apiVersion").Term()
 }
 
 // finalizing reports whether a request changes nothing but finalizers. Not even a rule that
 // fails may stop that.
 func (r Request) finalizing() bool {
-	if r.Operation != Update || !sameButForMetadata(r.Old, r.Object) {
+	// Only the operator drops zeros. Elsewhere a zero, such as runAsUser: 0, is a change.
+	sameBody := (*ast.Term).Equal
+	if strings.HasSuffix(r.Kind.Group, "pulumi.com") {
+		sameBody = document.SameButForZeros
+	}
+	if r.Operation != Update || !sameBody(bodyOf(r.Old), bodyOf(r.Object)) {
 		return false
 	}
 	same := func(key string) bool {

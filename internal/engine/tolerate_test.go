@@ -63,3 +63,30 @@ func TestARunIsHeldToItsScopeEvenWhenItChangesOnlyALabel(t *testing.T) {
 		expect(t, must(rules.Validate(t.Context(), request, inventory.NewFiles(workspace)))(t), want...)
 	}
 }
+
+func TestAUsersFindingAboutAChangeIsNeverTolerated(t *testing.T) {
+	rules := load(t, module("p", `package acme.mine
+deny contains "the team is fixed" if not input.review.oldObject.metadata.labels.team == input.review.object.metadata.labels.team`))
+	old := stack(t, "").WithText("a", "metadata", "labels", "team")
+	expect(t, judge(t, rules, old.WithText("b", "metadata", "labels", "team"), old), "deny mine")
+	expect(t, judge(t, rules, old.WithText("b", "metadata", "labels", "tier"), old))
+}
+
+func TestOnlyARuleAboutFinalizersHoldsOneUp(t *testing.T) {
+	next := stack(t, "")
+	old := next.With(object(t, `{names: [finalizer.stack.pulumi.com]}`).Get("names"), "metadata", "finalizers")
+	frozen := load(t, module("p", "package acme.mine\n"+`deny contains "frozen" if input.review.operation == "UPDATE"`))
+	expect(t, judge(t, frozen, next, old), "warn mine")
+	expect(t, judge(t, frozen, stack(t, "refresh: true"), old), "deny mine")
+	kept := load(t, module("p", "package acme.mine\n"+`deny contains "keep it" if not input.review.object.metadata.finalizers`))
+	expect(t, judge(t, kept, next, old), "deny mine")
+}
+
+func TestAZeroCannotSlipInBesideAFinalizer(t *testing.T) {
+	failing := load(t, module("p", "# METADATA\n# custom: {match: [{resources: [pods]}]}\npackage acme.mine\n"+
+		`deny contains "no" if to_number(input.review.object.metadata.name) > 0`))
+	old := object(t, `{apiVersion: v1, kind: Pod, metadata: {name: a, namespace: shop}, spec: {}}`)
+	next := object(t, `{apiVersion: v1, kind: Pod, metadata: {name: a, namespace: shop, finalizers: [f]}, spec: {}}`)
+	expect(t, judge(t, failing, next, old), "warn mine")
+	expect(t, judge(t, failing, next.With(object(t, `{securityContext: {runAsUser: 0}}`).Term(), "spec"), old), "deny mine")
+}

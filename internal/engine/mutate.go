@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -87,7 +88,11 @@ func (s *scope) patchBy(step step) (document.Object, []document.Object, error) {
 		return object, nil, err
 	}
 	var patch []document.Object
-	for _, term := range document.Elements(value) {
+	terms := document.Elements(value)
+	if value != nil && ast.ValueName(value.Value) == "set" { // a list has its author's order
+		terms = inOrder(terms)
+	}
+	for _, term := range terms {
 		operations, err := needed(document.AsObject(term), object)
 		if err != nil {
 			return object, nil, err
@@ -104,6 +109,24 @@ func (s *scope) patchBy(step step) (document.Object, []document.Object, error) {
 	}
 	s.explanation.ran(step, len(patch))
 	return object, patch, nil
+}
+
+// inOrder puts removals last, and the later of two in a list first: a rule's indexes are those
+// of the object that it saw.
+func inOrder(operations []*ast.Term) []*ast.Term {
+	removed := func(term *ast.Term) string {
+		if operation := document.AsObject(term); operation.Text("op") == "remove" {
+			return operation.Text("path")
+		}
+		return ""
+	}
+	return slices.SortedStableFunc(slices.Values(operations), func(a, b *ast.Term) int {
+		first, second := removed(a), removed(b)
+		if first == "" || second == "" {
+			return len(first) - len(second)
+		}
+		return cmp.Or(len(second)-len(first), cmp.Compare(second, first))
+	})
 }
 
 var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")

@@ -6,6 +6,7 @@ import (
 
 	"github.com/pulwark/pulwark/internal/document"
 	"github.com/pulwark/pulwark/internal/engine"
+	"github.com/pulwark/pulwark/internal/inventory"
 )
 
 func mutate(t fataler, rules *engine.Engine, subject document.Object) engine.Mutation {
@@ -46,5 +47,15 @@ func TestPatchesLeaveTerminatingObjectsAloneAndOutlastACap(t *testing.T) {
 	}
 	if patch := mutate(t, rules, stack(t, "").WithText("2027-01-01T00:00:00Z", "metadata", "deletionTimestamp")).Patch; len(patch) > 0 {
 		t.Errorf("a terminating object got %v", patch)
+	}
+}
+
+func TestRemovalsFromOneListTakeWhatTheRuleMeant(t *testing.T) {
+	rules := load(t, module("p", `package acme.mine
+patch contains {"op": "remove", "path": sprintf("/spec/targets/%d", [i])} if input.review.object.spec.targets[i] == "x"`))
+	request := engine.NewRequest(stack(t, "targets: [x, a, x, b, c, d, e, f, g, h, x, i]"), none)
+	got := must(rules.Mutate(t.Context(), request, inventory.NewFiles()))(t).Request.Object
+	if want := stack(t, "targets: [a, b, c, d, e, f, g, h, i]"); !got.Term().Equal(want.Term()) {
+		t.Errorf("got %v", got.Term())
 	}
 }

@@ -53,6 +53,10 @@ func ReadReview(review document.Object) (Request, error) {
 	if kind := request.Subject().Text("kind"); kind != "" && kind != request.Kind.Kind {
 		return request, errors.New("request.kind is not the kind of its object")
 	}
+	// A review written by hand may leave it out, and must not escape its namespace's Policies by that.
+	if namespace := request.Subject().Namespace(); namespace != "" && request.Review.Text("namespace") == "" {
+		request.Review = request.Review.WithText(namespace, "namespace")
+	}
 	return request, nil
 }
 

@@ -3,7 +3,6 @@ package engine
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"path/filepath"
 	"regexp"
@@ -170,7 +169,7 @@ func (u *unit) parse(packages map[string]string) error {
 
 // fileName tells apart the modules of two Policies. A path on disk needs no help.
 func (u *unit) fileName(name string) string {
-	if fs.ValidPath(name) && !strings.Contains(name, "/") && !strings.ContainsAny(u.source.Name, " /") && u.source.Name != "" {
+	if !strings.ContainsAny(u.source.Name, " /") && u.source.Name != "" {
 		return u.source.Name + "/" + name
 	}
 	return name

@@ -94,3 +94,14 @@ func TestAPackageThatARuleUsesIsALibrary(t *testing.T) {
 	source.Spec.Modules["names.rego"] = "package acme.names\nbad := true"
 	expect(t, judge(t, load(t, source), stack(t, ""), none), "deny mine")
 }
+
+func TestAMistakeIsNotBlamedOnAnotherPolicysModuleOfTheSameName(t *testing.T) {
+	good, bad := module("good", requireRefresh), module("bad", "package acme.mine\ndeny contains unknown")
+	for _, source := range []engine.Source{good, bad} {
+		source.Spec.Modules["rules/rule.rego"] = source.Spec.Modules["rule.rego"]
+		delete(source.Spec.Modules, "rule.rego")
+	}
+	if _, problems, err := engine.LoadDespiteProblems([]engine.Source{good, bad}); err != nil || problems[0] != nil || problems[1] == nil {
+		t.Errorf("got %v and %v", problems, err)
+	}
+}

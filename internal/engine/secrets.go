@@ -86,6 +86,9 @@ func (s *scope) scrub(findings []Finding) {
 			values, known = s.secrets()
 			asked = true
 		}
+		if field := finding.Field.String(); values.hide(field) != field {
+			findings[i].Field = nil
+		}
 		if known {
 			findings[i].Message, findings[i].Fix = values.hide(finding.Message), values.hide(finding.Fix)
 		} else if !finding.Failed || s.Err() == nil {

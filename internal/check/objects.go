@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -71,6 +72,7 @@ func (c *checker) checkSettings(changes []change) error {
 		problems []error
 		policies []engine.Source
 		sources  []manifest.Document
+		excepted []ruleNamed
 	)
 	for _, change := range changes {
 		if change.request.Kind.Group != v1alpha1.GroupVersion.Group || change.request.Operation == engine.Delete {
@@ -88,19 +90,34 @@ func (c *checker) checkSettings(changes []change) error {
 			} else if err := exception.Spec.Validate(time.Now(), c.MaxExceptionDuration); err != nil {
 				problems = append(problems, change.source.Errorf(nil, "%v", err))
 			}
+			for _, id := range exception.Spec.Rules {
+				excepted = append(excepted, ruleNamed{id, change.source})
+			}
 		}
 	}
+	rules := c.engine
 	if len(policies) > 0 {
 		others := slices.DeleteFunc(slices.Clone(c.Sources), func(source engine.Source) bool {
 			return slices.ContainsFunc(policies, func(policy engine.Source) bool { return policy.Name == source.Name })
 		})
-		_, mistakes, err := engine.LoadDespiteProblems(append(others, policies...))
-		problems = append(problems, err)
+		loaded, mistakes, err := engine.LoadDespiteProblems(append(others, policies...))
+		problems, rules = append(problems, err), cmp.Or(loaded, rules)
 		for i, mistake := range mistakes[len(others):] {
 			if mistake != nil {
 				problems = append(problems, sources[i].Errorf(nil, "%v", mistake))
 			}
 		}
 	}
+	for _, named := range excepted {
+		if _, err := rules.Rule(named.id); err != nil {
+			problems = append(problems, named.source.Errorf(nil, "spec.rules: %v", err))
+		}
+	}
 	return errors.Join(problems...)
+}
+
+// ruleNamed is a rule's id in an Exception.
+type ruleNamed struct {
+	id     string
+	source manifest.Document
 }

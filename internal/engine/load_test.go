@@ -105,3 +105,10 @@ func TestAMistakeIsNotBlamedOnAnotherPolicysModuleOfTheSameName(t *testing.T) {
 		t.Errorf("got %v and %v", problems, err)
 	}
 }
+
+func TestABrokenRuleThatOnlyWarnsRefusesNothing(t *testing.T) {
+	for _, body := range []string{"warn contains if {", `warn contains "x" if nothing(1)`} {
+		rules, _, err := engine.LoadDespiteProblems([]engine.Source{module("bad", "package acme.mine\n"+body)})
+		expect(t, judge(t, must(rules, err)(t), stack(t, ""), none), "warn mine")
+	}
+}

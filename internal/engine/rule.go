@@ -31,6 +31,7 @@ type Rule struct {
 	entries    []entry // the sets of findings that the package defines
 	patch      *entry
 	index      *inventory.Index
+	onlyWarns  bool        // has no set but warn, so that its failure refuses nothing
 	private    bool        // must not share helpers' results with other rules
 	broken     error       // the rule did not load, and so fails wherever it would have run
 	constraint *Constraint // set for Gatekeeper's rules

@@ -20,12 +20,16 @@ func (s *scope) tolerate(step step, findings []Finding) {
 	if request.Operation != Create && request.Operation != Update || s.byRun {
 		return
 	}
-	if findings[0].Failed || step.constraint != nil {
-		if request.finalizing() {
-			for i := range findings {
+	unsure := findings[0].Failed || step.constraint != nil
+	if request.finalizing() {
+		for i, finding := range findings {
+			// The spec is as it was, but for a false that the operator dropped and a rule may demand.
+			if unsure || len(finding.Field) > 0 && finding.Field[0] == ast.Value(ast.String("spec")) {
 				findings[i].lower()
 			}
 		}
+	}
+	if unsure {
 		return
 	}
 	for prior := range s.priors {

@@ -90,3 +90,11 @@ func TestAZeroCannotSlipInBesideAFinalizer(t *testing.T) {
 	expect(t, judge(t, failing, next, old), "warn mine")
 	expect(t, judge(t, failing, next.With(object(t, `{securityContext: {runAsUser: 0}}`).Term(), "spec"), old), "deny mine")
 }
+
+func TestARuleThatDemandsFalseDoesNotHoldUpTheOperatorsFinalizer(t *testing.T) {
+	rules := load(t, module("p", "package acme.mine\n"+
+		`deny contains {"msg": "say false", "field": "spec.preview"} if not input.review.object.spec.preview == false`))
+	old, dropped := stack(t, "preview: false"), stack(t, "")
+	expect(t, judge(t, rules, dropped.With(object(t, "a: [x]").Get("a"), "metadata", "finalizers"), old), "warn mine")
+	expect(t, judge(t, rules, dropped, old), "deny mine")
+}

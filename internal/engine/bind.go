@@ -20,8 +20,8 @@ func (r *Rule) bind(p *program) error {
 	modules := p.packages[r.path.String()]
 	for _, name := range entryNames(modules) {
 		entry, path := newEntry(r.path, name), r.path.Append(ast.StringTerm(name))
-		if !slices.ContainsFunc(p.compiler.GetRules(path), func(rule *ast.Rule) bool { return rule.Head.RuleKind() != ast.MultiValue }) {
-			entry.need = sync.OnceValue(func() need { return needOf(p.compiler, path) })
+		if !slices.ContainsFunc(p.compiler.GetRules(path), isNoSet) {
+			entry.need = sync.OnceValue(func() *need { return needOf(p.compiler, path) })
 		}
 		if name == "patch" {
 			r.patch = &entry

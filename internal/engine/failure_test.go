@@ -3,6 +3,7 @@ package engine_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -72,9 +73,7 @@ warn contains sprintf("%v", [base64.decode(input.review.object.data.k)])`))
 		verdict := must(rules.Validate(engine.Explain(t.Context(), &explanation), engine.NewRequest(subject, subject), noFacts))(t)
 		says(t, verdict, "[secret]")
 		shown := strings.Join(explanation.Prints, "") + string(document.Encode(explanation.Input.Term()))
-		for _, finding := range verdict.Findings {
-			shown += finding.String()
-		}
+		shown += fmt.Sprint(verdict.Findings)
 		if strings.Contains(shown, "MARKER") || strings.Contains(shown, "TUFSS0VS") || len(explanation.Prints) == 0 {
 			t.Errorf("shown: %s", shown)
 		}

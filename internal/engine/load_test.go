@@ -38,10 +38,10 @@ func TestMistakesFailLoudlyWithTheirLine(t *testing.T) {
 
 func TestAPolicyWithAMistakeIsRefused(t *testing.T) {
 	for spec, cause := range map[string]string{
-		`rules: {stack-destory: off}`:                                    "did you mean stack-destroy?",
+		`rules: {stack-destroi: off}`:                                    "did you mean stack-destroy?",
 		`rules: {mass-delete: {parameters: {max: many}}}`:                "parameter max must be of type",
 		`rules: {stack-namespace: {parameters: {allowed: [1]}}}`:         "allowed[0] must be of type string",
-		`rules: {stack-namespace: {parameters: {alowed: [a]}}}`:          `unknown parameter "alowed"`,
+		`rules: {stack-namespace: {parameters: {allowd: [a]}}}`:          `unknown parameter "allowd"`,
 		`rules: {secret-ref: {parameters: {a: 1}}}`:                      "the rule has none",
 		`rules: {secret-ref: {mod: warn}}`:                               `unknown field "mod"`,
 		`profile: strict`:                                                "spec.profile",

@@ -1,47 +1,106 @@
 package engine
 
 import (
-	"maps"
+	"fmt"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/open-policy-agent/opa/v1/ast"
-
-	"github.com/pulwark/pulwark/internal/document"
 )
 
 // need is something that the input must have for a set to have any member. Most rules look for
-// a field that most objects lack, and finding that out here costs a fiftieth of asking OPA. It is
+// a field that most objects lack, and finding that out here costs a fraction of asking OPA. It is
 // OPA's rule index, carried through helpers and past wildcards.
 //
 // A need may be met though the set is empty, but never the reverse. The nil need is always met.
-type need func(input *ast.Term) bool
-
-func (n need) metBy(input *ast.Term) bool { return n == nil || n(input) }
-
-func allOf(needs []need) need {
-	if needs = slices.DeleteFunc(needs, func(n need) bool { return n == nil }); len(needs) == 0 {
-		return nil
-	}
-	return func(input *ast.Term) bool {
-		return !slices.ContainsFunc(needs, func(n need) bool { return !n(input) })
-	}
+type need struct {
+	// Either a path that must lead to a value, the wanted one if that is set...
+	path   ast.Ref
+	wanted *ast.Term
+	// ...or parts, of which all or any must be met.
+	parts []*need
+	kind  needKind
+	text  string // the same for equal needs
 }
 
-func anyOf(needs []need) need {
-	if slices.ContainsFunc(needs, func(n need) bool { return n == nil }) {
+type needKind int
+
+const (
+	needPath needKind = iota
+	needAll
+	needAny
+)
+
+func leadsTo(path ast.Ref, wanted *ast.Term) *need {
+	var text strings.Builder
+	for _, step := range path {
+		if _, variable := step.Value.(ast.Var); !variable {
+			text.WriteString(step.String())
+		}
+		text.WriteByte('.')
+	}
+	if wanted != nil {
+		text.WriteString("=" + wanted.String())
+	}
+	return &need{path: path, wanted: wanted, text: text.String()}
+}
+
+func allOf(needs []*need) *need {
+	if needs = slices.DeleteFunc(needs, func(n *need) bool { return n == nil }); len(needs) == 0 {
 		return nil
 	}
-	return func(input *ast.Term) bool { return slices.ContainsFunc(needs, func(n need) bool { return n(input) }) }
+	slices.Reverse(needs) // the last is the most particular, and so the likeliest to fail
+	return join(needAll, needs)
+}
+
+func anyOf(needs []*need) *need {
+	if slices.Contains(needs, nil) {
+		return nil
+	}
+	return join(needAny, needs)
+}
+
+// join leaves out repeats: each use of a helper brings all its needs again.
+func join(kind needKind, needs []*need) *need {
+	joined, texts := &need{kind: kind}, []string{}
+	for _, n := range needs {
+		parts := []*need{n}
+		if n.kind == kind {
+			parts = n.parts
+		}
+		for _, part := range parts {
+			if !slices.Contains(texts, part.text) {
+				joined.parts, texts = append(joined.parts, part), append(texts, part.text)
+			}
+		}
+	}
+	if joined.text = fmt.Sprint(kind, texts); len(joined.parts) == 1 {
+		return joined.parts[0]
+	}
+	return joined
+}
+
+func (n *need) metBy(input ast.Value) bool {
+	if n == nil || n.kind == needPath {
+		return n == nil || has(input, n.path, n.wanted)
+	}
+	for _, part := range n.parts {
+		if met := part.metBy(input); met == (n.kind == needAny) {
+			return met
+		}
+	}
+	return n.kind == needAll
 }
 
 // has reports whether a path leads to a value, or to the wanted one. A step is a key, a list of keys,
 // or anything else, which stands for every member.
-func has(term *ast.Term, path ast.Ref, wanted *ast.Term) bool {
-	if term == nil || len(path) == 0 {
-		return term != nil && (wanted == nil || term.Equal(wanted))
+func has(value ast.Value, path ast.Ref, wanted *ast.Term) bool {
+	if len(path) == 0 {
+		return wanted == nil || ast.ValueEqual(value, wanted.Value)
 	}
-	further := func(member *ast.Term) bool { return has(member, path[1:], wanted) }
-	switch value := term.Value.(type) {
+	further := func(member *ast.Term) bool { return member != nil && has(member.Value, path[1:], wanted) }
+	switch value := value.(type) {
 	case ast.Object:
 		switch step := path[0].Value.(type) {
 		case ast.String:
@@ -49,164 +108,56 @@ func has(term *ast.Term, path ast.Ref, wanted *ast.Term) bool {
 		case *ast.Array:
 			return step.Until(func(key *ast.Term) bool { return further(value.Get(key)) })
 		}
-		return value.Until(func(_, member *ast.Term) bool { return further(member) })
+		return slices.ContainsFunc(value.Keys(), func(key *ast.Term) bool { return further(value.Get(key)) })
 	case *ast.Array:
 		return value.Until(further)
 	case ast.Set:
-		return value.Until(further)
+		return slices.ContainsFunc(value.Slice(), further)
 	}
 	return false
 }
 
-// reading follows compiled Rego, where each reference stands in an expression of its own.
-type reading struct {
-	compiler *ast.Compiler
-	bound    map[ast.Var]*ast.Term // what each variable was made equal to
-	steps    *int                  // left before it gives up, which is always safe
+// needIndex narrows what OPA's index finds of a set's definitions to those whose needs are met.
+type needIndex struct {
+	ast.RuleIndex
+
+	needs func() map[*ast.Rule]*need
 }
 
-// needOf returns what the input must have for the set at path to have a member.
-func needOf(compiler *ast.Compiler, path ast.Ref) need {
-	steps := 5000
-	return reading{compiler: compiler, steps: &steps}.value(ast.NewTerm(path), ast.Ref{result}, nil)
+// indexByNeeds puts a needIndex on every set, unless some rule swaps a helper for another value.
+func indexByNeeds(compiler *ast.Compiler) {
+	swapped := false
+	for _, module := range compiler.Modules {
+		ast.WalkWiths(module, func(with *ast.With) bool {
+			target, _ := with.Target.Value.(ast.Ref)
+			swapped = swapped || !target.HasPrefix(ast.InputRootRef)
+			return true
+		})
+	}
+	compiler.RuleTree.DepthFirst(func(node *ast.TreeNode) bool {
+		if !swapped && node.Index != nil && len(node.Values) > 1 && !slices.ContainsFunc(node.Values, isNoSet) {
+			node.Index = needIndex{node.Index, sync.OnceValue(func() map[*ast.Rule]*need {
+				needs := map[*ast.Rule]*need{}
+				for _, rule := range node.Values {
+					_, needs[rule] = newReading(compiler).body(rule.Body)
+				}
+				return needs
+			})}
+		}
+		return false
+	})
 }
 
-// body reads up to the first call that might fail, so that skipping a rule hides no error of its own.
-func (r reading) body(body ast.Body) (reading, need) {
-	outer := r.bound
-	r.bound = map[ast.Var]*ast.Term{}
-	maps.Copy(r.bound, outer)
-	var needs []need
-	for _, expr := range body {
-		if expr.Negated || len(expr.With) > 0 {
-			break
-		}
-		if term, ok := expr.Terms.(*ast.Term); ok {
-			needs = append(needs, r.value(term, nil, nil))
-			continue
-		}
-		if !expr.IsEquality() {
-			if !expr.IsCall() || !slices.Contains(harmlessCalls, expr.Operator().String()) {
-				break
-			}
-			if operands := expr.Operands(); expr.Operator().Equal(ast.ArrayConcat.Ref()) && len(operands) == 3 {
-				r.bind(operands[2], ast.CallTerm(expr.OperatorTerm(), operands[0], operands[1]))
-			}
-			continue
-		}
-		for _, sides := range [][2]*ast.Term{{expr.Operand(0), expr.Operand(1)}, {expr.Operand(1), expr.Operand(0)}} {
-			if _, ok := sides[0].Value.(ast.Ref); ok {
-				needs = append(needs, r.value(sides[0], nil, constant(sides[1])))
-			}
-			r.bind(sides[1], sides[0])
-		}
-	}
-	return r, allOf(needs)
-}
+func isNoSet(rule *ast.Rule) bool { return rule.Head.RuleKind() != ast.MultiValue }
 
-var harmlessCalls = []string{"neq", "internal.member_2", "is_string", "is_object", "array.concat"}
-
-func (r reading) bind(variable, term *ast.Term) {
-	name, ok := variable.Value.(ast.Var)
-	if other, alias := term.Value.(ast.Var); ok && r.bound[name] == nil && (!alias || r.bound[other] != nil) {
-		r.bound[name] = term
+// Lookup implements ast.RuleIndex.
+func (i needIndex) Lookup(resolver ast.ValueResolver) (*ast.IndexResult, error) {
+	found, err := i.RuleIndex.Lookup(resolver)
+	if err != nil {
+		return nil, err
 	}
-}
-
-// choices turns the variable of `some key in ["a", "b"]` into that list.
-func (r reading) choices(step *ast.Term) *ast.Term {
-	name, _ := step.Value.(ast.Var)
-	if r.bound[name] != nil {
-		if ref, ok := r.bound[name].Value.(ast.Ref); ok && len(ref) == 2 {
-			list, _ := ref[0].Value.(ast.Var)
-			if keys := r.bound[list]; keys != nil && keys.IsGround() && ast.ValueName(keys.Value) == "array" {
-				return keys
-			}
-		}
-	}
-	return step
-}
-
-func constant(term *ast.Term) *ast.Term {
-	switch term.Value.(type) {
-	case ast.String, ast.Boolean:
-		return term
-	}
-	return nil
-}
-
-// value returns the need for a path under term to lead to a value, or to the wanted one.
-func (r reading) value(term *ast.Term, path ast.Ref, wanted *ast.Term) need {
-	if *r.steps--; *r.steps < 0 {
-		return nil
-	}
-	switch value := term.Value.(type) {
-	case ast.Ref:
-		path = slices.Concat(value[1:], path)
-		for i, step := range value[1:] {
-			path[i] = r.choices(step)
-		}
-		if value[0].Equal(ast.InputRootDocument) {
-			return func(input *ast.Term) bool { return has(input, path, wanted) }
-		} else if value[0].Equal(ast.DefaultRootDocument) {
-			return r.helper(slices.Concat(value[:1], path), wanted)
-		}
-		return r.value(value[0], path, wanted)
-	case ast.Var:
-		if r.bound[value] != nil {
-			return r.value(r.bound[value], path, wanted)
-		}
-	case ast.Object:
-		if len(path) > 0 && value.Get(path[0]) != nil && constant(path[0]) != nil {
-			return r.value(value.Get(path[0]), path[1:], wanted)
-		}
-	case *ast.Array:
-		if len(path) > 0 {
-			return r.anyValue(document.Elements(term), path[1:], wanted)
-		}
-	case ast.Call: // array.concat
-		if len(path) > 0 {
-			return r.anyValue(value[1:], path, wanted)
-		}
-	case *ast.ArrayComprehension:
-		if len(path) > 0 {
-			inside, body := r.body(value.Body)
-			return allOf([]need{body, inside.value(value.Term, path[1:], wanted)})
-		}
-	}
-	return nil
-}
-
-func (r reading) anyValue(terms []*ast.Term, path ast.Ref, wanted *ast.Term) need {
-	needs := make([]need, len(terms))
-	for i, term := range terms {
-		needs[i] = r.value(term, path, wanted)
-	}
-	return anyOf(needs)
-}
-
-// helper returns the need for a reference into data: that of any of the definitions that it reaches.
-func (r reading) helper(ref ast.Ref, wanted *ast.Term) need {
-	var needs []need
-	for _, rule := range r.compiler.GetRulesDynamicWithOpts(ref, ast.RulesOptions{IncludeHiddenModules: true}) {
-		at := rule.Ref()
-		if !at.IsGround() || !ref.HasPrefix(at) || rule.Default {
-			return nil
-		}
-		for ; rule != nil; rule = rule.Else {
-			inside, body := reading{compiler: r.compiler, steps: r.steps}.body(rule.Body)
-			switch path := ref[len(at):]; {
-			case rule.Head.RuleKind() == ast.SingleValue:
-				needs = append(needs, allOf([]need{body, inside.value(rule.Head.Value, path, wanted)}))
-			case len(path) > 0:
-				needs = append(needs, allOf([]need{body, inside.value(rule.Head.Key, path[1:], wanted)}))
-			default:
-				return nil // a set is there even when it is empty
-			}
-		}
-	}
-	if len(needs) == 0 {
-		return nil // plain data
-	}
-	return anyOf(needs)
+	input, err := resolver.Resolve(ast.InputRootRef)
+	needs := i.needs()
+	found.Rules = slices.DeleteFunc(found.Rules, func(rule *ast.Rule) bool { return !needs[rule].metBy(input) })
+	return found, err
 }

@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 )
 
@@ -35,9 +36,11 @@ keyed.absent := spec.absent
 pairs contains spec.targets
 `
 	// Each has a set of its own, since a set is skipped as a whole.
+	sets := make([]string, len(bodies))
 	for i, body := range bodies {
-		text += fmt.Sprintf("deny_%d contains %q if { %s }\n", i, body, body)
+		sets[i] = fmt.Sprintf("deny_%d contains %q if { %s }", i, body, body)
 	}
+	text += strings.Join(sets, "\n")
 	verdict := judge(t, load(t, module("p", text)), stack(t, `refresh: false, targets: [a, b], config: {a: "1"}`), none)
 	says(t, verdict, bodies...)
 }

@@ -30,7 +30,7 @@ type program struct {
 type entry struct {
 	name  string
 	query ast.Body
-	need  func() need // worked out when first asked for; nil for what is no set
+	need  func() *need // worked out when first asked for; nil for what is no set
 }
 
 var result = ast.VarTerm("result")
@@ -71,6 +71,7 @@ func newProgram(modules map[string]*ast.Module, data []document.Object, check bo
 	if compiler.Compile(modules); compiler.Failed() {
 		return nil, compiler.Errors
 	}
+	indexByNeeds(compiler)
 	return programOf(compiler, data), nil
 }
 

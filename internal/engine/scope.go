@@ -46,7 +46,7 @@ func (s *scope) evaluate(step step, entry entry) (*ast.Term, error) {
 		return nil, step.err
 	}
 	input := s.inputWith(step.parameters)
-	if entry.need != nil && s.explanation == nil && !entry.need().metBy(input) {
+	if entry.need != nil && s.explanation == nil && !entry.need().metBy(input.Value) {
 		return ast.InternedEmptySet, nil
 	}
 	if s.cache == nil {
@@ -61,7 +61,7 @@ func (s *scope) evaluate(step step, entry entry) (*ast.Term, error) {
 		WithInput(input).WithVirtualCache(cache).WithBuiltins(builtins()).
 		WithMetrics(metrics.NoOp()).WithCancel(&s.guard).WithStrictBuiltinErrors(step.constraint == nil)
 	if s.explanation != nil {
-		query.WithPrintHook(s.explanation)
+		query.WithPrintHook(s.explanation).WithIndexing(false) // so that every print is reached
 	}
 
 	var value *ast.Term

@@ -115,7 +115,7 @@ func (w *watch) follow(ctx context.Context, store *inventory.Store, version stri
 	if err != nil {
 		return "", err
 	}
-	defer stream.Close() //nolint:errcheck // It is only read.
+	defer stream.Close()
 	w.set(store, nil)
 	defer w.set(nil, nil)
 	w.cache.changed(w.resource)

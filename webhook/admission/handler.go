@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"sync/atomic"
@@ -60,6 +61,7 @@ func (s *Server) Handler(name string, hook Hook) http.Handler {
 	duration := s.metrics.Duration.WithLabelValues(name)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		began := time.Now()
+		runtime.Gosched() // take turns: a connection that always has a request ready would keep its core
 		if s.draining.Load() {
 			w.Header().Set("Connection", "close")
 		}

@@ -98,7 +98,7 @@ func (c *checker) run(ctx context.Context) error {
 		// A preview is a stream, and waits open until the manifests beside it are known.
 		text := bufio.NewReaderSize(source, preview.HeadBytes)
 		if isPulumis(text) {
-			defer source.Close() //nolint:gocritic // It must outlast the loop.
+			defer source.Close() // it must outlast the loop
 			previews = append(previews, &pulumiFile{File: file, source: text})
 			continue
 		}

@@ -113,5 +113,13 @@ func (e *Engine) Rule(id string) (*Rule, error) {
 	return nil, fmt.Errorf("unknown rule %q%s", id, suggestion(id, slices.Sorted(maps.Keys(e.rules))))
 }
 
+// Misspelt returns an error for an id that no rule has, but one nearly has.
+func (e *Engine) Misspelt(id string) error {
+	if _, err := e.Rule(id); suggestion(id, slices.Collect(maps.Keys(e.rules))) != "" {
+		return err
+	}
+	return nil
+}
+
 // Exceptions returns those that came from files.
 func (e *Engine) Exceptions() []v1alpha1.Exception { return e.exceptions }

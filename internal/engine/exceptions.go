@@ -73,7 +73,7 @@ func (open exceptions) covering(finding Finding, request Request) string {
 
 	if name := find(func(subject v1alpha1.Subject) bool {
 		if finding.Subject.URN != "" {
-			return subject.URN != "" && glob(subject.URN, finding.Subject.URN)
+			return subject.URN != "" && wildcardMatch(subject.URN, finding.Subject.URN)
 		}
 		return request.Review.Exists() && request.target().namedBy(subject, request.Operation == Delete)
 	}); name != "" {
@@ -94,18 +94,18 @@ func (open exceptions) covering(finding Finding, request Request) string {
 // namedBy reports whether a subject stands for the target. A Namespace stands for all in it that is deleted.
 func (t target) namedBy(subject v1alpha1.Subject, deleted bool) bool {
 	kind := strings.ToLower(subject.Kind)
-	if deleted && t.namespace != "" && (kind == "namespace" || kind == "namespaces") && glob(subject.Name, t.namespace) {
+	if deleted && t.namespace != "" && (kind == "namespace" || kind == "namespaces") && wildcardMatch(subject.Name, t.namespace) {
 		return true
 	}
 	resource := inventory.ResourceOf(t.kind)
 	names := []string{strings.ToLower(t.kind.Kind), strings.ToLower(t.kind.String()), resource.Resource, resource.String()}
 	// A wildcard kind in one namespace must not reach what is outside all of them.
-	inPlace := glob(subject.Namespace, t.namespace) || t.namespace == "" && slices.Contains(names, kind)
-	return inPlace && glob(subject.Name, t.name) && slices.ContainsFunc(names, func(name string) bool { return glob(kind, name) })
+	inPlace := wildcardMatch(subject.Namespace, t.namespace) || t.namespace == "" && slices.Contains(names, kind)
+	return inPlace && wildcardMatch(subject.Name, t.name) && slices.ContainsFunc(names, func(name string) bool { return wildcardMatch(kind, name) })
 }
 
-// glob knows only * and ?, since URNs hold slashes and brackets.
-func glob(pattern, text string) bool {
+// wildcardMatch knows only * and ?, since URNs hold slashes and brackets.
+func wildcardMatch(pattern, text string) bool {
 	star, resume := -1, 0
 	p := 0
 	for t := 0; t < len(text); {
@@ -131,6 +131,6 @@ func exceptsAllRules(exception v1alpha1.Exception) bool { return len(exception.S
 // MayReach reports whether an Exception names a namespace, or objects in it.
 func MayReach(exception v1alpha1.Exception, namespace string) bool {
 	return slices.ContainsFunc(exception.Spec.Subjects, func(subject v1alpha1.Subject) bool {
-		return glob(subject.Namespace, namespace) || target{kind: namespaceKind, name: namespace}.namedBy(subject, false)
+		return wildcardMatch(subject.Namespace, namespace) || target{kind: namespaceKind, name: namespace}.namedBy(subject, false)
 	})
 }

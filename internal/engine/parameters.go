@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gobwas/glob"
 	"github.com/open-policy-agent/opa/v1/ast"
 
 	"github.com/pulwark/pulwark/internal/api/v1alpha1"
@@ -18,7 +19,9 @@ import (
 // Parameter declares one of a rule's settings, in a small part of JSON Schema.
 type Parameter struct {
 	// Type is string, integer, number, boolean, array or object. Absent, it is the default's.
-	Type        string          `json:"type"`
+	Type string `json:"type"`
+	// Format may be glob, for a string.
+	Format      string          `json:"format"`
 	Items       *Parameter      `json:"items"`
 	Default     json.RawMessage `json:"default"`
 	Description string          `json:"description"`
@@ -64,6 +67,11 @@ func (p Parameter) check(name string, value *ast.Term) error {
 	}
 	if p.Type != "" && p.Type != found {
 		return fmt.Errorf("parameter %s must be of type %s, not %s", name, p.Type, found)
+	}
+	if p.Format == "glob" {
+		if _, err := glob.Compile(document.Text(value)); err != nil {
+			return fmt.Errorf("parameter %s is not a glob: %w", name, err)
+		}
 	}
 	if p.Items != nil {
 		for i, element := range document.Elements(value) {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"iter"
 	"math"
 
 	"github.com/open-policy-agent/opa/v1/ast"
@@ -19,6 +20,8 @@ type Preview struct {
 	Input *ast.Term
 	// Resources are those that findings may be about, by URN.
 	Resources map[string]Resource
+	// Objects yields the Kubernetes objects that Input holds, so that their secrets can be masked.
+	Objects iter.Seq[document.Object]
 	// Disposable says that the previewed stack is.
 	Disposable bool
 	// Allowed lists resources, or globs of them, that every rule lets pass.
@@ -36,6 +39,7 @@ type Resource struct {
 func (e *Engine) ValidatePreview(ctx context.Context, preview Preview, facts inventory.Facts) (Verdict, error) {
 	s := e.newSession(ctx, Request{}, facts)
 	defer s.close()
+	s.previewed = preview.Objects
 	s.guard.maxTime, s.guard.maxMemory = limits.PreviewRuleTime, math.MaxUint32
 	open, err := s.exceptionsAnd(preview.Allowed)
 	if err != nil {
@@ -62,6 +66,7 @@ func (e *Engine) ValidatePreview(ctx context.Context, preview Preview, facts inv
 		}
 	}
 	s.explain(scope)
+	scope.scrub(findings)
 	sortFindings(findings)
 	return open.apply(findings, Request{}), nil
 }

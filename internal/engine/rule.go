@@ -103,6 +103,9 @@ func newRule(path ast.Ref, modules []*ast.Module) (*Rule, error) {
 				}
 				continue
 			}
+			if key := strayKey.FindSubmatch(annotations.Location.Text); key != nil {
+				return rule, located(annotations.Location, "METADATA: %s must stand under custom", key[1])
+			}
 			rule.Title, rule.Description = annotations.Title, strings.TrimSpace(annotations.Description)
 			metadata, err := readMetadata(annotations.Custom)
 			if err != nil {
@@ -113,6 +116,9 @@ func newRule(path ast.Ref, modules []*ast.Module) (*Rule, error) {
 	}
 	return rule, nil
 }
+
+// OPA passes over a key at the top that it does not know.
+var strayKey = regexp.MustCompile(`(?m)^# ?(match|mode|parameters|reads|index):`)
 
 func ruleID(path ast.Ref) string {
 	return strings.ReplaceAll(strings.Trim(path[len(path)-1].String(), `"`), "_", "-")
@@ -213,7 +219,7 @@ func (m Match) matches(r route) bool {
 		name, subresource, _ := strings.Cut(pattern, "/")
 		resource := schema.GroupResource{Group: r.kind.Group, Resource: r.resource}
 		return (subresource == "*" || subresource == r.subresource) &&
-			(name == "*" || name == "*."+r.kind.Group || name == resource.String() || inventory.Names(name, r.kind))
+			(name == "*" || name == "*."+r.kind.Group || strings.EqualFold(name, resource.String()) || inventory.Names(name, r.kind))
 	})
 }
 

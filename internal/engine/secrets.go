@@ -13,6 +13,7 @@ import (
 
 const (
 	mask        = "[secret]"
+	redacted    = "secret" // the mask in what is kept, where a URL must still parse
 	lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 	// A shorter secret is masked only where it is a whole value: inside text it would match by chance.
 	shortestSecret = 4
@@ -21,22 +22,17 @@ const (
 // secrets is the secret values of some objects, longest first.
 type secrets []string
 
-// secrets returns the secret values of the request's objects, and whether those are known.
+// secrets returns the secret values of the objects that rules have seen, and whether those are known.
 func (s *scope) secrets() (secrets, bool) {
 	var all secrets
-	for _, object := range []document.Object{s.request.Object, s.request.Old} {
-		if !object.Exists() {
-			continue
-		}
-		about := s
-		if object != s.request.Object {
-			about = s.prior(object)
-		}
-		values, err := about.ask(s.engine.library.secretValues)
+	for _, object := range s.seen() {
+		values, err := s.newScope(s.plan, s.creating(object)).ask(s.engine.library.secretValues)
 		if err != nil {
 			return nil, false
 		}
-		all = append(all, document.Texts(values)...)
+		all = append(all, slices.DeleteFunc(document.Texts(values), func(value string) bool {
+			return value == "[unknown]" || value == redacted && object != s.request.Object && object != s.request.Old
+		})...)
 		if text := object.Text("metadata", "annotations", lastApplied); text != "" {
 			all = append(all, text)
 		}
@@ -49,6 +45,34 @@ func (s *scope) secrets() (secrets, bool) {
 	}
 	slices.SortFunc(all, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
 	return slices.Compact(all), true
+}
+
+// creating is the request to create an object. The request's own need not say their kind.
+func (s *scope) creating(object document.Object) Request {
+	if object == s.request.Object || object == s.request.Old {
+		return s.request.asCreate(object)
+	}
+	return NewRequest(object, document.Object{})
+}
+
+// seen lists the request's objects, a preview's, and the operator's among the facts that were read.
+func (s *scope) seen() []document.Object {
+	objects := []document.Object{s.request.Object, s.request.Old}
+	if s.previewed != nil {
+		objects = slices.AppendSeq(objects, s.previewed)
+	}
+	for _, answer := range s.answers {
+		for _, object := range answer.objects {
+			if isOperators(object) {
+				objects = append(objects, object)
+			}
+		}
+	}
+	return slices.DeleteFunc(objects, func(object document.Object) bool { return !object.Exists() })
+}
+
+func isOperators(object document.Object) bool {
+	return strings.HasSuffix(object.GroupVersionKind().Group, "pulumi.com")
 }
 
 func (values secrets) hide(text string) string {
@@ -89,6 +113,9 @@ func (s *scope) scrub(findings []Finding) {
 		if field := finding.Field.String(); values.hide(field) != field {
 			findings[i].Field = nil
 		}
+		if !strings.HasPrefix(finding.Subject.URN, "urn:pulumi:") {
+			findings[i].Subject.URN = values.hide(finding.Subject.URN)
+		}
 		if known {
 			findings[i].Message, findings[i].Fix = values.hide(finding.Message), values.hide(finding.Fix)
 		} else if !finding.Failed || s.Err() == nil {
@@ -108,7 +135,7 @@ func (e *Engine) Redact(object document.Object) (document.Object, error) {
 		metadata = metadata.With(ast.ArrayTerm(entries...), "managedFields")
 	}
 	object = object.With(metadata.Term(), "metadata")
-	if !strings.HasSuffix(object.GroupVersionKind().Group, "pulumi.com") {
+	if !isOperators(object) {
 		return object, nil
 	}
 	s := aboutObject(e, object)
@@ -134,7 +161,7 @@ func (e *Engine) Redact(object document.Object) (document.Object, error) {
 		}
 		text := document.Text(value)
 		for _, secret := range values {
-			text = strings.ReplaceAll(text, secret, "secret") // a URL must still parse
+			text = strings.ReplaceAll(text, secret, redacted)
 		}
 		return ast.StringTerm(text)
 	})), nil

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"iter"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -20,7 +21,8 @@ type session struct {
 	guard           guard
 	explanation     *Explanation
 
-	answers map[string]answer
+	answers   map[string]answer
+	previewed iter.Seq[document.Object]
 	// live says that Exceptions must be read live, because facts were.
 	live bool
 }

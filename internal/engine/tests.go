@@ -143,7 +143,7 @@ func (f suppliedFacts) Find(ctx context.Context, query inventory.Query) ([]docum
 
 func (f suppliedFacts) Authorize(_ context.Context, _ authenticationv1.UserInfo, asked authorizationv1.ResourceAttributes) (inventory.Access, error) {
 	for _, fact := range f.others {
-		if access := fact.Text("access"); access != "" && glob(cmp.Or(fact.Text("name"), "*"), asked.Name) {
+		if access := fact.Text("access"); access != "" && wildcardMatch(cmp.Or(fact.Text("name"), "*"), asked.Name) {
 			return inventory.Access(access), nil
 		}
 	}

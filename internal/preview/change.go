@@ -5,6 +5,7 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/pulwark/pulwark/internal/document"
 )
@@ -13,27 +14,14 @@ import (
 // A replacement is a new object, so it has no old one. Both are absent where the step leaves no
 // object, or the file does not say what it would hold.
 func (s *Step) Objects() (object, old document.Object) {
-	if s.New == nil || !s.New.Inputs.Exists() {
-		return object, old
-	}
-	kind, ok := s.New.Kind()
-	if !ok {
-		return object, old
-	}
-	typed := func(inputs document.Object) document.Object {
-		if inputs.GroupVersionKind() == kind {
-			return inputs
-		}
-		return inputs.WithText(kind.GroupVersion().String(), "apiVersion").WithText(kind.Kind, "kind")
-	}
-	object = typed(s.New.Inputs)
-	if s.Op == apitype.OpReplace || s.Old == nil || s.Old.Object == nil {
+	object = s.New.Declared()
+	if !object.Exists() || s.Op == apitype.OpReplace || s.Old == nil || s.Old.Object == nil {
 		return object, old
 	}
 
 	// What others have written on the live object outlasts Pulumi's apply.
 	live, declared := s.Old.Object, s.Old.Inputs.Object("metadata", "labels")
-	old = typed(s.Old.Inputs)
+	old = ofKind(s.Old.Inputs, object.GroupVersionKind())
 	live.Labels.Each(func(key string, value *ast.Term) {
 		if declared.Get(key) != nil {
 			return
@@ -47,6 +35,25 @@ func (s *Step) Objects() (object, old document.Object) {
 		object, old = object.With(live.Status.Term(), "status"), old.With(live.Status.Term(), "status")
 	}
 	return object, old
+}
+
+// Declared returns the Kubernetes object that a resource's inputs describe, if they do.
+func (r *Resource) Declared() document.Object {
+	if r == nil || !r.Inputs.Exists() {
+		return document.Object{}
+	}
+	kind, ok := r.Kind()
+	if !ok {
+		return document.Object{}
+	}
+	return ofKind(r.Inputs, kind)
+}
+
+func ofKind(inputs document.Object, kind schema.GroupVersionKind) document.Object {
+	if inputs.GroupVersionKind() == kind {
+		return inputs
+	}
+	return inputs.WithText(kind.GroupVersion().String(), "apiVersion").WithText(kind.Kind, "kind")
 }
 
 // withLabel leaves alone metadata or labels that cannot be seen.

@@ -3,6 +3,7 @@ package preview
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -58,10 +59,13 @@ func (r *run) add(s *digestStep) error {
 	return nil
 }
 
+// An error may quote an address with its password.
+var userInURL = regexp.MustCompile(`://\S*@`)
+
 func (r *run) addDiagnostic(d *apitype.DiagnosticEvent) error {
 	if d.Severity == "error" && !d.Ephemeral && r.cause == "" {
 		line, _, _ := strings.Cut(strings.TrimSpace(colors.Never.Colorize(d.Message)), "\n")
-		r.failed, r.cause = true, strings.TrimPrefix(line, "error: ")
+		r.failed, r.cause = true, userInURL.ReplaceAllString(strings.TrimPrefix(line, "error: "), "://[secret]@")
 	}
 	return nil
 }

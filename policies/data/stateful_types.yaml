@@ -38,6 +38,8 @@
 "aws:kinesis/videoStream:VideoStream": stream
 "aws:kms/externalKey:ExternalKey": key
 "aws:kms/key:Key": key
+"aws:kms/replicaExternalKey:ReplicaExternalKey": key
+"aws:kms/replicaKey:ReplicaKey": key
 "aws:lightsail/bucket:Bucket": bucket
 "aws:lightsail/database:Database": database
 "aws:lightsail/disk:Disk": disk
@@ -91,6 +93,7 @@
 "aws-native:kinesis:Stream": stream
 "aws-native:kinesisvideo:Stream": stream
 "aws-native:kms:Key": key
+"aws-native:kms:ReplicaKey": key
 "aws-native:lightsail:Bucket": bucket
 "aws-native:lightsail:Database": database
 "aws-native:lightsail:Disk": disk
@@ -132,6 +135,7 @@
 "azure:cosmosdb/cassandraKeyspace:CassandraKeyspace": keyspace
 "azure:cosmosdb/cassandraTable:CassandraTable": table
 "azure:cosmosdb/gremlinDatabase:GremlinDatabase": database
+"azure:cosmosdb/gremlinGraph:GremlinGraph": collection
 "azure:cosmosdb/mongoCollection:MongoCollection": collection
 "azure:cosmosdb/mongoDatabase:MongoDatabase": database
 "azure:cosmosdb/postgresqlCluster:PostgresqlCluster": database cluster
@@ -149,12 +153,16 @@
 "azure:managedlustre/fileSystem:FileSystem": file system
 "azure:managedredis/managedRedis:ManagedRedis": cache
 "azure:mongocluster/mongoCluster:MongoCluster": database cluster
+"azure:mariadb/database:Database": database
+"azure:mariadb/server:Server": database server
 "azure:mssql/database:Database": database
 "azure:mssql/managedDatabase:ManagedDatabase": database
 "azure:mssql/managedInstance:ManagedInstance": database server
 "azure:mssql/server:Server": database server
+"azure:mysql/database:Database": database
 "azure:mysql/flexibleDatabase:FlexibleDatabase": database
 "azure:mysql/flexibleServer:FlexibleServer": database server
+"azure:mysql/server:Server": database server
 "azure:netapp/volume:Volume": volume
 "azure:postgresql/database:Database": database
 "azure:postgresql/flexibleServer:FlexibleServer": database server
@@ -165,6 +173,8 @@
 "azure:redis/cache:Cache": cache
 "azure:redis/enterpriseCluster:EnterpriseCluster": cache
 "azure:search/service:Service": search service
+"azure:sql/database:Database": database
+"azure:sql/sqlServer:SqlServer": database server
 "azure:storage/account:Account": storage account
 "azure:storage/container:Container": container
 "azure:storage/dataLakeGen2Filesystem:DataLakeGen2Filesystem": file system

@@ -45,25 +45,30 @@ credentials contains {"path": [body, path], "value": value, "what": what} if {
 # The name of a variable that holds a credential, not one that says where to find it.
 credential_name(name) if {
 	regex.match(_credential_name, upper(replace(name, "-", "_")))
-	not regex.match(`(?i)(PULL|TLS|CERT|EXISTING|K8S|KUBE|KUBERNETES)_?SECRET$|PUBLIC_?KEY$`, name)
+	not regex.match(`(?i)(PULL|TLS|CERT|EXISTING|K8S|KUBE|KUBERNETES|PASSWORD|CREDS|CREDENTIALS?)_?SECRET$|PUBLIC_?KEY$`, name)
 }
 
 _credential_name := concat("", [
-	`^TF_TOKEN_|(PASSWORD|PASSWD|PASSPHRASE|SECRET|TOKEN|CREDENTIALS?|_PASS|_PWD|_PAT|^PASS|`,
+	`^TF_TOKEN_|(VAULT|ROLE)_SECRET_ID$|(PASSWORD(_DB)?|PASSWD|PASSPHRASE|SECRET|TOKEN|CREDENTIALS?|_PASS|_PWD|_PAT|^PASS|`,
 	`(API|APP|ACCESS|ACCOUNT|AUTH|CLIENT|ENCRYPTION|LICENSE|MASTER|PRIVATE|SECRET|SIGNING|SSH|STORAGE)_?KEY)`,
-	`(_(\d+|B64|BASE64|BASE|DATA|JSON|VALUE|DEV|STAGING|PROD|PRODUCTION))?$`,
+	`(_(\d+|B64|BASE64|BASE|DATA|JSON|VALUE|DEV|TEST|CI|STAGING|PROD|PRODUCTION|ADMIN|ROOT|RO|RW|READONLY|OLD|NEW|PRIMARY|SECONDARY))?$`,
 ])
 
 _harmless(value) if _placeholder(value)
 
 _harmless(value) if lower(value) in {"true", "false", "yes", "no", "on", "off", "0", "1", "none", "auto", "enabled", "disabled"}
 
-# A region, or the address of a secret in a store.
-_harmless(value) if regex.match(`^([a-z]{2}(-[a-z]+)+-\d|arn:aws\S+|projects/\S+/secrets/\S+|(op|vault|awskms|gcpkms)://\S+)$`, value)
+# A region, or the address of a secret or a key in a store.
+_harmless(value) if {
+	regex.match(`^([a-z]{2}(-[a-z]+)+-\d|arn:aws\S+|projects/\S+/(secrets|keyRings)/\S+|(op|vault|awskms|gcpkms)://\S+)$`, value)
+}
+
+# A Secret's name that says so, or a public key.
+_harmless(value) if regex.match(`^[a-z][a-z0-9-]*-(credentials|creds|auth|tls)$|^(ssh|ecdsa)-[\w-]+ AAAA`, value)
 
 # A path, or a secret's name in a store. One base64 key in 64 starts with a slash, too.
 _harmless(value) if {
-	regex.match(`^((~|\.{1,2})?/[\w.@/-]*|[\w./-]+\.(json|pem|key|p12|txt|ya?ml)|[a-z_.-]+(/[a-z_.-]+)+)$`, value)
+	regex.match(`^((~|\.{1,2}|\$[A-Z_]+)?/[\w.@/-]*|[\w./-]+\.(json|pem|key|p12|txt|ya?ml)|[a-z_.-]+(/[a-z_.-][a-z0-9_.-]*)+)$`, value)
 	not _random_looking(value)
 }
 
@@ -80,22 +85,31 @@ shown(text) := "[secret]" if {
 } else := text
 
 # What stands where a secret will be put.
-_placeholder(value) if regex.match(`^(\$\{.*|\$\(.*|\$[A-Z_][A-Z0-9_]*|\{\{.*|\{\w*\}|<[^<>]*>|%[sv]|\*+|\[secret\])$`, value)
+_placeholder(value) if regex.match(`^(\$\{.*|\$\(.*|\$[A-Z_][A-Z0-9_]*|\{\{.*|\{\w*\}|<[^<>]*>|%[sv]|\*+|\[secret\]|x-oauth-basic)$`, value)
 
 # Text that holds none of these cannot match a pattern below.
 _hints := [
-	"@", "word=", "WORD=", "oken=", "OKEN=", "sig=",
+	"@", "word=", "WORD=", "wd=", "WD=", "oken=", "OKEN=", "sig=",
 	"PRIVATE KEY", "pul-", "ghp_", "gho_", "ghs_", "ghu_", "ghr_", "github_pat_", "glpat-", "AKIA", "ASIA",
-	"xox", "AIza", "k_live_", "dop_v1_", "npm_", "hvs.", "AccountKey=",
+	"xox", "AIza", "k_live_", "dop_v1_", "npm_", "hvs.", "sk-proj-", "sk-ant-", "AGE-SECRET-KEY-", "AccountKey=",
 ]
 
 _patterns := [
 	["a password in a URL", `://[^/?#@\s:"]*:([^/?#\s"]+)@`],
 	["a password in a URL", `://\S*[?&;](?i:password|access_token|private_token|sig)=([^&;#\s]+)`],
+	["a password in a URL", `://([^/?#@\s:"]+):x-oauth-basic@`],
+	["a password in a URL", concat("", [
+		`\b(?:postgres|postgresql|mysql|mongodb|mongodb\+srv|rediss?|amqps?)://[^/?#@\s:"]*:`,
+		`(\d*[^\d/?#\s"@,][^/?#\s"@,]*[/?#][^\s"@,]*)@`, # one that is not escaped
+	])],
+	["a password in a connection string", `(?i)\b(?:host|server|data source|user|user id|uid)=.*?[; ](?:password|pwd)=["']?([^;\s"']+)`],
+	["a password in a connection string", `^[\w.-]+:(\S+)@(?:tcp|unix)\(`],
+	["a private key", `(AGE-SECRET-KEY-1[0-9A-Z]{58})`],
 	["a private key", `-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----\s*((?s:[^$<{\s].*?))\s*(?:-----END|$)`],
 	["an access token", concat("", [
 		`\b(pul-[0-9a-f]{40}|gh[posur]_[A-Za-z0-9]{36,}|github_pat_\w{22,}|glpat-[\w-]{20,}|A[KS]IA[0-9A-Z]{16}\b|`,
-		`xox[abeprs]-[\w-]{10,}|AIza[\w-]{35}|[sr]k_live_\w{16,}|dop_v1_[0-9a-f]{64}|npm_[A-Za-z0-9]{36}|hvs\.[\w-]{24,})`,
+		`xox[abeprs]-[\w-]{10,}|AIza[\w-]{35}|[sr]k_live_\w{16,}|dop_v1_[0-9a-f]{64}|npm_[A-Za-z0-9]{36}|hvs\.[\w-]{24,}|`,
+		`sk-(?:proj|ant)-[\w-]{32,})`,
 	])],
 	["a storage account key", `AccountKey=([A-Za-z0-9+/]{40,}=*)`],
 ]

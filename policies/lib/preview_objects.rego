@@ -4,8 +4,16 @@ package pulwark.lib.preview
 # on a Kubernetes object, or among a cloud resource's tags.
 labelled(steps, value) := on_objects | in_tags if {
 	on_objects := {step.urn | some step in steps; step.old.object.labels["pulwark.dev/protect"] == value}
-	in_tags := {step.urn | some step in steps; step.old.inputs.tags["pulwark.dev/protect"] == value}
+	in_tags := {step.urn | some step in steps; not step.old.object; tag(step.old.inputs) == value}
 }
+
+# tag is that label among a cloud resource's inputs. AWS Classic adds its provider's default tags in
+# tagsAll, and AWS Native has a list.
+tag(inputs) := value if {
+	value := inputs.tags["pulwark.dev/protect"]
+} else := value if {
+	value := inputs.tagsAll["pulwark.dev/protect"]
+} else := [entry.value | some entry in inputs.tags; entry.key == "pulwark.dev/protect"][0]
 
 # in_namespaces_labelled keeps the steps whose Namespace the preview has, with a value of the label.
 in_namespaces_labelled(steps, value) := [step |
@@ -65,7 +73,12 @@ _holds(step) := [spec.group, spec.names.kind] if {
 
 _doomed := {_holds(step) | some step in destroyed_holders}
 
-_contents := grouped(array.concat(
+_contents := grouped(array.flatten([
+	[[step.old.inputs.namespace, step] |
+		some step in input.preview.steps
+		step.type == "kubernetes:helm.sh/v3:Release"
+		step.old.inputs.namespace in _doomed
+	],
 	[[step.old.object.namespace, step] |
 		some step in input.preview.steps
 		step.old.object.namespace in _doomed
@@ -75,4 +88,4 @@ _contents := grouped(array.concat(
 		kind := [step.old.object.group, step.old.object.kind]
 		kind in _doomed
 	],
-))
+]))

@@ -24,9 +24,20 @@ else := concat("", ["ssh://", regex.replace(text, `^([^/:]+):`, "$1/")])
 # A backend URL, the same for every spelling. It never holds a password.
 backend_address(text) := "https://api.pulumi.com" if {
 	text in {"https://api.pulumi.com", "https://app.pulumi.com"}
+} else := concat("", ["file://", trim_prefix(parts.path, "/")]) if {
+	[[_, relative]] := regex.find_all_string_submatch_n(`^(?i:file)://([^/].*)$`, trim_space(text), 1) # a folder, not a host
+	absolute := concat("", ["file:///", relative])
+	parts := pulwark.url(absolute)
 } else := concat("", [parts.scheme, "://", _api_host(_host(parts)), parts.path, _location_query(parts)]) if {
 	parts := _backend_parts(trim_space(text))
+	not _password_as_port(parts)
 } else := _unparsed
+
+# As in postgres://app:1234/abcd@db, where the password holds a slash.
+_password_as_port(parts) if {
+	parts.port != ""
+	contains(parts.path, "@")
+}
 
 # In a cached Stack a password is masked, by text that no URL may hold.
 _backend_parts(text) := parts if {

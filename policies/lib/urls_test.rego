@@ -45,3 +45,13 @@ test_an_image_has_its_registry_spelled_out if {
 		"docker.io/library/alpine", "docker.io/library/alpine", "docker.io/pulumi/pulumi:3", "localhost:5000/a",
 	]
 }
+
+test_a_relative_folder_is_not_an_absolute_one_and_keeps_its_case if {
+	count({lib.backend_address(url) | some url in ["file://./state", "file:///state", "file://State", "file://~/state"]}) == 4
+	lib.backend_address("file://./state/") == lib.backend_address("file://state")
+}
+
+test_a_password_that_reads_as_a_port_is_not_shown if {
+	not contains(lib.backend_address("postgres://app:1234/abcd@db/state"), "abcd")
+	lib.backend_address("s3://state/team@acme") == "s3://state/team@acme"
+}

@@ -77,3 +77,8 @@ _in_namespace(obj) := concat("", [" -n ", shell_word(obj.metadata.namespace)]) i
 _kubectl_kind(obj) := lower(obj.kind) if {
 	group_of(obj) in {"", "apps", "batch", "pulumi.com", "apiextensions.k8s.io"}
 } else := lower(resource_of(obj))
+
+# The fix for a value outside an allow-list.
+use_one_of(allowed) := sprintf("Use one of: %s", [concat(", ", allowed)]) if {
+	count(allowed) > 0
+} else := "None is allowed here; ask a cluster admin"

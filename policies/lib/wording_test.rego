@@ -43,3 +43,8 @@ test_an_exception_covers_the_name_of_the_next_try if {
 test_a_custom_kind_called_namespace_is_named_with_its_group if {
 	allow_new(t.kube("bus.test/v1", "Namespace", "shop", {})) == "pulwark allow Namespace.bus.test/shop -n shop --reason intended"
 }
+
+test_an_empty_allow_list_offers_nothing if {
+	lib.use_one_of(["a", "b"]) == "Use one of: a, b"
+	startswith(lib.use_one_of([]), "None is allowed")
+}

@@ -4,7 +4,7 @@
 #   Finds the delete or replace of a type that holds data or other resources: claims, volumes,
 #   Namespaces, CRDs, Helm Releases, armed Stacks, StatefulSets that lose their claims, common
 #   database custom resources, and the databases, disks, buckets, keys, clusters and resource
-#   groups of AWS, Azure and Google Cloud. `types` adds Pulumi type tokens, matched exactly.
+#   groups of AWS, Azure and Google Cloud. `types` adds Pulumi type tokens, short or long, with no wildcards.
 #   It passes where the resource or its Namespace was labelled `pulwark.dev/protect: "false"`
 #   before the update, and under `--disposable`.
 # custom:
@@ -13,18 +13,21 @@
 #     types: {default: [], items: {type: string}, description: More Pulumi type tokens that hold data.}
 package pulwark.rules.preview.data_loss_step
 
+import data.pulwark.lib
 import data.pulwark.lib.preview
 
 deny contains _finding(steps) if some steps in preview.by_cause(_losses)
 
 _losses := [step |
 	not input.settings.disposable
-	steps := preview.holding_data(preview.destroyed, input.parameters.types)
+	steps := preview.holding_data(preview.destroyed, _more_types)
 	by_namespace := {other.urn | some other in preview.in_namespaces_labelled(steps, "false")}
 	disposable := preview.labelled(steps, "false") | by_namespace
 	some step in steps
 	not step.urn in disposable
 ]
+
+_more_types := {spelling | some token in input.parameters.types; some spelling in lib.type_spellings(token)}
 
 _finding(steps) := {
 	"subject": steps[0].urn,

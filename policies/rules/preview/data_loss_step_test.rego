@@ -53,6 +53,8 @@ test_an_aurora_instance_holds_no_data if {
 test_a_parameter_adds_types if {
 	jobs := t.queue("delete", "jobs", {})
 	count(rule.deny) == 1 with input as t.given_and([jobs], {"parameters": {"types": [jobs.type]}})
+	count(rule.deny) == 1 with input as t.given_and([jobs], {"parameters": {"types": ["aws:sqs:Queue"]}})
+	rule.deny == set() with input as t.given_and([jobs], {"parameters": {"types": ["aws:sqs:QueuePolicy"]}})
 }
 
 test_only_an_armed_stack_holds_data if {

@@ -84,3 +84,15 @@ _unprotected contains step.urn if {
 	is_object(labels)
 	object.get(labels, "pulwark.dev/protect", "false") == "false"
 }
+
+_unprotected contains step.urn if {
+	some step in input.preview.steps
+	not step.old.object
+	preview.tag(step.old.inputs) == "true"
+	inputs := step.new.inputs
+	is_object(inputs)
+	not is_string(object.get(inputs, "tags", null))
+	not _still_tagged(inputs)
+}
+
+_still_tagged(inputs) if preview.tag(inputs) != "false"

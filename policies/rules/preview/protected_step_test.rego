@@ -106,3 +106,27 @@ test_lifting_the_label_warns_unless_the_new_labels_cannot_be_seen if {
 		})]) != set()
 	} == {{}}
 }
+
+test_a_tag_counts_in_each_providers_form if {
+	every inputs in [
+		{"tags": [{"key": "team", "value": "a"}, {"key": "pulwark.dev/protect", "value": "true"}]},
+		{"tags": {"team": "a"}, "tagsAll": {"pulwark.dev/protect": "true"}},
+	] {
+		count(denied([t.queue("delete", "jobs", {"old": {"inputs": inputs}})])) == 1
+	}
+	denied([t.queue("delete", "jobs", {"old": {"inputs": {"tags": [{"key": "backup", "value": "true"}]}}})]) == set()
+}
+
+test_lifting_the_tag_warns_unless_the_new_tags_cannot_be_seen if {
+	tags := {"pulwark.dev/protect": "true"}
+	{after |
+		some after in [{}, tags, "[unknown]", {"pulwark.dev/protect": "[secret]"}]
+		warned([t.queue("update", "jobs", {"old": {"inputs": {"tags": tags}}, "new": {"inputs": {"tags": after}}})]) != set()
+	} == {{}}
+}
+
+test_a_namespace_may_not_take_a_protected_release_with_it if {
+	release := t.step("same", "kubernetes:helm.sh/v3:Release", "db", {"old": {"protect": true, "inputs": {"namespace": "shop"}}})
+	count(denied([t.namespace("delete", {}), release])) == 1
+	denied([t.namespace("delete", {}), object.union(release, {"old": {"inputs": {"namespace": "other"}}})]) == set()
+}

@@ -39,7 +39,7 @@ _harm(name) := "drops, or renames without an alias," if {
 	count(_aliases(_new[_successor(name)])) == 0
 } else := "both unprotects and changes" if {
 	not _successor(name) in _protected_after
-	_inputs(_old[name]) != _inputs(_new[_successor(name)])
+	_inputs(input.review.oldObject.program, name) != _inputs(input.review.object.program, _successor(name))
 }
 
 _successor(name) := name if {
@@ -50,9 +50,15 @@ _successor(name) := name if {
 _new_names := _grouped([[regex.replace(alias, `^urn:.*::`, ""), name] |
 	some name, resource in _new
 	some alias in (_aliases(resource) - _old_aliases(name))
+	_names_old(alias)
 ])
 
 _old_aliases(name) := {alias | some alias in _old[name].options.aliases}
+
+# A URN of another type names another resource.
+_names_old(alias) if not startswith(alias, "urn:")
+
+_names_old(alias) if _has_old_type(alias, regex.replace(alias, `^urn:.*::`, ""))
 
 _aliases(resource) := {alias | some alias in resource.options.aliases; is_string(alias)}
 
@@ -60,6 +66,10 @@ _type(resource) := lib.short_type(lib.text_at(resource, ["type"]))
 
 _aliased_as_type(name) if {
 	some alias in _aliases(_new[_successor(name)])
+	_has_old_type(alias, name)
+}
+
+_has_old_type(alias, name) if {
 	some spelling in lib.type_spellings(lib.text_at(_old[name], ["type"]))
 	endswith(alias, concat("::", [spelling, name]))
 }
@@ -76,11 +86,26 @@ _lineage(resources, name) := [_type(parent), _parent(parent)] if {
 	parent := resources[_parent(resources[name])]
 } else := _parent(resources[name])
 
-_inputs(resource) := [
-	{key: value | some key, value in resource.properties},
+_inputs(program, name) := [
+	properties,
+	{used: _declarations(program, used) | some used in _reached(program, properties)},
 	lib.text_at(resource, ["options", "provider"]),
 	lib.text_at(resource, ["get", "id"]),
-]
+] if {
+	resource := program.resources[name]
+	properties := {key: value | some key, value in resource.properties}
+}
+
+# The variables and configuration that a value reads, through other variables too.
+_reached(program, value) := graph.reachable(uses, _mentions(value)) if {
+	uses := {name: _mentions(_declarations(program, name)) | some section in _sections; some name, _ in program[section]}
+}
+
+_declarations(program, name) := [program[section][name] | some section in _sections]
+
+_sections := ["variables", "configuration"]
+
+_mentions(value) := {name | some [_, name] in regex.find_all_string_submatch_n(`\$\{([^}.\[]+)`, json.marshal(value), -1)}
 
 # A child inherits protect unless it says otherwise.
 _protected(resources) := graph.reachable(heirs, roots) if {

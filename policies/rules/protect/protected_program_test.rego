@@ -30,6 +30,7 @@ test_a_rename_needs_an_alias if {
 	count(edited({"logs": kept}, {"audit": kept})) == 1
 	edited({"logs": kept}, {"audit": bucket({"protect": true, "aliases": [urn]})}) == set()
 	edited({"logs": kept}, {"audit": bucket({"protect": true, "aliases": ["logs"]})}) == set()
+	count(edited({"logs": kept}, {"audit": bucket({"protect": true, "aliases": [replace(urn, "s3/bucket:Bucket", "sqs/queue:Queue")]})})) == 1
 }
 
 test_an_alias_from_an_earlier_rename_covers_nothing if {
@@ -74,3 +75,14 @@ test_unprotecting_and_changing_take_two_edits if {
 	edited({"logs": kept}, {"logs": bucket({})}) == set()
 	edited({"logs": kept}, {"logs": object.union(kept, change)}) == set()
 }
+
+test_a_change_through_a_variable_is_a_change if {
+	before := with_variables(true, {"acl": "${level}", "level": "private", "other": 1})
+	count(denied(t.updating(before, with_variables(false, {"acl": "${level}", "level": "public-read", "other": 1}), []))) == 1
+	denied(t.updating(before, with_variables(false, {"acl": "${level}", "level": "private", "other": 2}), [])) == set()
+}
+
+with_variables(protect, variables) := object.union(
+	t.program({"logs": {"type": "aws:s3:Bucket", "properties": {"acl": "${acl}"}, "options": {"protect": protect}}}),
+	{"program": {"variables": variables}},
+)

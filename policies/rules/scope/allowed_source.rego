@@ -11,10 +11,10 @@
 #     - resources: [stacks.pulumi.com, programs.pulumi.com, workspaces.auto.pulumi.com]
 #       operations: [CREATE, UPDATE]
 #   parameters:
-#     repos: {type: array, items: {type: string}, description: "Such as https://github.com/acme/*."}
-#     backends: {type: array, items: {type: string}, description: "Such as s3://acme-state/*."}
-#     images: {type: array, items: {type: string}, description: "Such as pulumi/pulumi, for any of its tags."}
-#     types: {type: array, items: {type: string}, description: "Such as kubernetes:*, in the short or the long form."}
+#     repos: {type: array, items: {type: string, format: glob}, description: "Such as https://github.com/acme/*."}
+#     backends: {type: array, items: {type: string, format: glob}, description: "Such as s3://acme-state/*."}
+#     images: {type: array, items: {type: string, format: glob}, description: "Such as pulumi/pulumi, for any of its tags."}
+#     types: {type: array, items: {type: string, format: glob}, description: "Such as kubernetes:*, in the short or the long form."}
 #   reads: [stacks.pulumi.com]
 package pulwark.rules.scope.allowed_source
 
@@ -69,7 +69,7 @@ deny contains _refusal("types", "the type", resource.type, ["program", "resource
 _refusal(list, what, value, path) := {
 	"msg": sprintf("%s %s is not allowed", [what, value]),
 	"field": path,
-	"fix": sprintf("Use one of: %s", [concat(", ", input.parameters[list])]),
+	"fix": lib.use_one_of(input.parameters[list]),
 }
 
 # In a mistyped address, what stands before an @ may be a password.

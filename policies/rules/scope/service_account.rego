@@ -7,7 +7,7 @@
 #   match: [{resources: [stacks.pulumi.com, workspaces.auto.pulumi.com], operations: [CREATE, UPDATE]}]
 #   mode: {baseline: "off", restricted: enforce}
 #   parameters:
-#     allowed: {type: array, items: {type: string}, description: "Globs of names. Absent: any but default."}
+#     allowed: {type: array, items: {type: string, format: glob}, description: "Globs of names. Absent: any but default."}
 package pulwark.rules.scope.service_account
 
 import data.pulwark.lib
@@ -54,6 +54,6 @@ _allowed(name) if {
 	name != "default"
 }
 
-_fix := sprintf("Use one of: %s", [concat(", ", input.parameters.allowed)]) if {
+_fix := lib.use_one_of(input.parameters.allowed) if {
 	input.parameters.allowed
 } else := "Set spec.serviceAccountName to an account made for this Stack"

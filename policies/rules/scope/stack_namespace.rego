@@ -6,7 +6,7 @@
 #     - resources: [stacks.pulumi.com, workspaces.auto.pulumi.com, updates.auto.pulumi.com]
 #       operations: [CREATE, UPDATE]
 #   parameters:
-#     allowed: {type: array, items: {type: string}, description: "Globs of namespace names. Absent: all."}
+#     allowed: {type: array, items: {type: string, format: glob}, description: "Globs of namespace names. Absent: all."}
 package pulwark.rules.scope.stack_namespace
 
 import data.pulwark.lib

@@ -11,7 +11,7 @@
 #     - {resources: [programs.pulumi.com], operations: [CREATE, UPDATE]}
 #   mode: {baseline: "off", restricted: enforce}
 #   parameters:
-#     allowed: {items: {type: string}, default: [], description: Globs of further namespaces.}
+#     allowed: {items: {type: string, format: glob}, default: [], description: Globs of further namespaces.}
 #     clusterScoped: {default: false, description: Whether cluster-scoped objects may be written.}
 #   reads: [workspaces.auto.pulumi.com]
 package pulwark.rules.scope.target_namespace
@@ -51,9 +51,12 @@ deny contains {
 }
 
 _targets(resource) := [[["type"], ""]] if {
-	[provider, _, kind] := split(resource.type, ":")
+	[provider, version, kind] := split(resource.type, ":")
 	provider == "kubernetes"
-	trim_suffix(trim_suffix(kind, "Patch"), "List") in lib.cluster_scoped_kinds
+	_cluster_scoped({"apiVersion": version, "kind": trim_suffix(trim_suffix(kind, "Patch"), "List")})
+} else := [[["properties", "kind"], ""]] if {
+	startswith(resource.type, "kubernetes:")
+	_cluster_scoped(resource.properties)
 } else := array.concat(_own_targets(resource), _listed_targets(resource)) if {
 	regex.match(`^(kubernetes:|pulumi:providers:kubernetes$)`, resource.type)
 }
@@ -65,16 +68,28 @@ _own_targets(resource) := [[path, target] |
 ]
 
 # The objects of a List or a ConfigGroup.
-_listed_targets(resource) := [_target_of(["properties", list, i], obj) |
-	some list in ["items", "objs"]
-	some i, obj in resource.properties[list]
-]
+_listed_targets(resource) := array.concat(
+	[_target_of(["properties", list, i], obj) |
+		some list in ["items", "objs"]
+		some i, obj in resource.properties[list]
+	],
+	[[["properties", "yaml"], _target_of([], yaml.unmarshal(part))[1]] |
+		some text in array.flatten([resource.properties.yaml])
+		is_string(text)
+		some part in regex.split(`(?m)^---.*$`, text)
+		yaml.is_valid(part)
+	],
+)
 
 _target_of(path, obj) := [[path, "kind"], ""] if {
-	obj.kind in lib.cluster_scoped_kinds
-	not lib.is_custom({"apiVersion": lib.text_at(obj, ["apiVersion"])})
+	_cluster_scoped(obj)
 } else := [[path, "metadata", "namespace"], obj.metadata.namespace] if {
 	lib.literal(obj.metadata.namespace)
+}
+
+_cluster_scoped(obj) if {
+	obj.kind in lib.cluster_scoped_kinds
+	not lib.is_custom({"apiVersion": lib.text_at(obj, ["apiVersion"])})
 }
 
 _outside("", _) if not input.parameters.clusterScoped

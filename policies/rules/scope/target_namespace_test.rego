@@ -64,3 +64,17 @@ test_the_objects_of_a_group_are_judged if {
 		"program.resources.r.properties.objs.2.kind",
 	}
 }
+
+test_objects_written_as_yaml_are_judged if {
+	found(in_yaml("kind: ConfigMap\n---\nkind: ConfigMap\nmetadata: {namespace: bank}")) == {"program.resources.r.properties.yaml"}
+	found(in_yaml(["kind: ClusterRole"])) == {"program.resources.r.properties.yaml"}
+	found(in_yaml("kind: ConfigMap\nmetadata: {namespace: shop}\n---\n{")) == set()
+}
+
+in_yaml(text) := {"type": "kubernetes:yaml/v2:ConfigGroup", "properties": {"yaml": text}}
+
+test_a_kinds_scope_goes_by_its_group if {
+	binding := {"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRoleBinding"}
+	found({"type": "kubernetes:apiextensions.k8s.io:CustomResource", "properties": binding}) == {"program.resources.r.properties.kind"}
+	found({"type": "kubernetes:servicebus.azure.com/v1:Namespace", "properties": {}}) == set()
+}

@@ -2,9 +2,9 @@
 # title: No credential stands in plain text
 # description: |
 #   Refuses a credential that anyone who may read the object can see: `secrets`, a Literal in
-#   `secretsRef` or `gitAuth`, the value of a variable with a credential's name, a password in a URL,
-#   and a recognisable token or private key anywhere in a spec or a Program. An empty passphrase, a
-#   region, a flag, a path, a placeholder or a Secret's name is none.
+#   `secretsRef` or `gitAuth`, the value of a variable with a credential's name, a password in a URL
+#   or a connection string, and a recognisable token or private key anywhere in a spec or a Program. An
+#   empty passphrase, a region, a flag, a path, a placeholder or a Secret's name is none.
 # custom:
 #   match:
 #     - resources: [stacks.pulumi.com, programs.pulumi.com, workspaces.auto.pulumi.com, updates.auto.pulumi.com]
@@ -26,7 +26,7 @@ _said_already(credential) if {
 	array.slice(path, 0, end + 1) in _places
 }
 
-_looks := {"a password in a URL", "a private key", "an access token", "a storage account key"}
+_looks := {"a password in a URL", "a password in a connection string", "a private key", "an access token", "a storage account key"}
 
 _places contains lib.flat(credential.path) if {
 	some credential in lib.credentials

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -39,24 +40,14 @@ func (c *checker) changes(documents, old, known []manifest.Document) ([]change, 
 		live[identityOf(source.Object)] = source.Object
 		c.facts.Put(source.Object)
 	}
-	asStored := func(object document.Object) document.Object { return withLiveState(object, live[identityOf(object)]) }
 	before := map[identity]document.Object{}
 	for _, source := range old {
-		before[identityOf(source.Object)] = asStored(source.Object)
-	}
-
-	// A label that kubectl or pulwark protect set is in no manifest, and outlasts an apply.
-	asLabelled := func(object document.Object) document.Object {
-		id, label := identityOf(object), []string{"metadata", "labels", v1alpha1.ProtectLabel}
-		if object.Get(label...) == nil && before[id].Get(label...) == nil {
-			object = object.With(live[id].Get(label...), label...)
-		}
-		return asStored(object)
+		before[identityOf(source.Object)] = source.Object
 	}
 
 	var changes []change
 	remove := func(source manifest.Document) {
-		object := asLabelled(source.Object)
+		object := cmp.Or(live[identityOf(source.Object)], source.Object) // admission judges a delete by what is stored
 		changes = append(changes, change{request: engine.NewRequest(document.Object{}, object), source: source})
 		if identityOf(object).kind == stackKind { // so that it neither needs nor clashes with anything
 			object = object.WithText("1970-01-01T00:00:00Z", "metadata", "deletionTimestamp")
@@ -81,8 +72,9 @@ func (c *checker) changes(documents, old, known []manifest.Document) ([]change, 
 		case c.Delete:
 			remove(source)
 		default:
-			changes = append(changes, change{request: engine.NewRequest(source.Object, before[id]), source: source})
-			c.addFact(asLabelled(source.Object))
+			object, was := withLiveLabel(source.Object, before[id], live[id])
+			changes = append(changes, change{request: engine.NewRequest(object, was), source: source})
+			c.addWritten(withLiveState(object, live[id]))
 		}
 	}
 	for _, source := range old {
@@ -93,11 +85,21 @@ func (c *checker) changes(documents, old, known []manifest.Document) ([]change, 
 	return changes, nil
 }
 
-// addFact keeps Exceptions out: the change under review must not excuse itself.
-func (c *checker) addFact(object document.Object) {
-	if object.GroupVersionKind().Group != v1alpha1.GroupVersion.Group {
-		c.facts.Put(object)
+// withLiveLabel returns an object as an apply leaves it, and as it was stored. A label that kubectl or
+// pulwark protect set is in no manifest, and outlasts an apply that does not name it.
+func withLiveLabel(object, old, live document.Object) (_, _ document.Object) {
+	keys := []string{"metadata", "labels", v1alpha1.ProtectLabel}
+	label, declared := live.Get(keys...), old.Get(keys...) != nil
+	if !declared && object.Get(keys...) == nil {
+		object = object.With(label, keys...)
 	}
+	if !old.Exists() {
+		return object, old
+	}
+	if !declared || document.Text(label) == "true" {
+		old = old.With(label, keys...)
+	}
+	return object, withLiveState(old, live)
 }
 
 // withLiveState gives a manifest what only the cluster knows of it, such as that a claim is Bound and Pulumi's.

@@ -8,11 +8,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/pulwark/pulwark/internal/document"
 	"github.com/pulwark/pulwark/internal/engine"
 	"github.com/pulwark/pulwark/internal/inventory"
 	"github.com/pulwark/pulwark/internal/manifest"
@@ -41,6 +45,9 @@ type Options struct {
 	Explain io.Writer
 }
 
+// extensions are those of the files that are read in a folder.
+var extensions = append(slices.Clone(manifest.Extensions), ".jsonl", ".json.gz", ".jsonl.gz", ".json.zst", ".jsonl.zst")
+
 type checker struct {
 	Options
 
@@ -48,6 +55,8 @@ type checker struct {
 	facts  *inventory.Files
 	state  *preview.State
 	report report.Report
+
+	unpatched []document.Object
 }
 
 // Run judges every path. An error means that there is no verdict.
@@ -87,7 +96,7 @@ func (c *checker) run(ctx context.Context) error {
 		previews  []*pulumiFile
 		problems  []error
 	)
-	for file, err := range manifest.Walk(c.Paths, append(slices.Clone(manifest.Extensions), ".jsonl")...) {
+	for file, err := range manifest.Walk(c.Paths, extensions...) {
 		if err != nil {
 			return err
 		}
@@ -97,14 +106,16 @@ func (c *checker) run(ctx context.Context) error {
 		}
 		// A preview is a stream, and waits open until the manifests beside it are known.
 		text := bufio.NewReaderSize(source, preview.HeadBytes)
-		if isPulumis(text) {
+		head, _ := text.Peek(preview.HeadBytes) // whoever reads on meets the same error
+		opening, _ := io.ReadAll(manifest.Text(bytes.NewReader(head)))
+		if preview.Recognize(head) || preview.Recognize(opening) {
 			defer source.Close() // it must outlast the loop
 			previews = append(previews, &pulumiFile{File: file, source: text})
 			continue
 		}
 		read, err := manifest.Read(file.Name(), text, c.optionsFor(file))
-		if file.Path == manifest.Stdin && err == nil && len(read) == 0 {
-			err = errors.New("standard input is empty: did the command before the pipe fail?")
+		if err == nil && len(read) == 0 {
+			err = failedOutput(file, bytes.TrimSpace(opening))
 		}
 		documents, problems = append(documents, read...), append(problems, err, source.Close())
 	}
@@ -164,11 +175,20 @@ func (c *checker) judgeAll(ctx context.Context, changes []change, previews []*pu
 	return nil
 }
 
-// isPulumis looks at the start of a file without using it up.
-func isPulumis(source *bufio.Reader) bool {
-	head, _ := source.Peek(preview.HeadBytes) // whoever reads on meets the same error
-	text, _ := io.ReadAll(manifest.Text(bytes.NewReader(head)))
-	return preview.Recognize(head) || preview.Recognize(text)
+// failedOutput tells what a failed command left in place of a preview from a file that may hold no
+// object: YAML, or the JSON of another tool.
+func failedOutput(file manifest.File, opening []byte) error {
+	switch {
+	case file.Path == manifest.Stdin:
+		return errors.New("standard input is empty: did the command before the pipe fail?")
+	case slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(file.Path))), file.Path == os.DevNull:
+		return nil
+	case len(opening) == 0:
+		return fmt.Errorf("%s is empty: did the command that wrote it fail?", file.Name())
+	case !file.Named && opening[0] != '{' && opening[0] != '[':
+		return fmt.Errorf("%s is not JSON: did the command that wrote it fail?", file.Name())
+	}
+	return nil
 }
 
 func (c *checker) optionsFor(file manifest.File) manifest.Options {

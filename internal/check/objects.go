@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -15,6 +16,9 @@ import (
 )
 
 func (c *checker) judgeChanges(ctx context.Context, changes []change) error {
+	if err := c.patchFacts(ctx); err != nil {
+		return err
+	}
 	verdicts := make([]engine.Verdict, len(changes))
 	err := c.each(len(changes), func(i int) (err error) {
 		if verdicts[i], err = c.judge(ctx, changes[i].request); err != nil {
@@ -111,6 +115,13 @@ func (c *checker) checkSettings(changes []change) error {
 	for _, named := range excepted {
 		if _, err := rules.Rule(named.id); err != nil {
 			problems = append(problems, named.source.Errorf(nil, "spec.rules: %v", err))
+		}
+	}
+	for _, exception := range c.engine.Exceptions() { // these may name rules that only the cluster has
+		for _, id := range exception.Spec.Rules {
+			if err := rules.Misspelt(id); err != nil {
+				problems = append(problems, fmt.Errorf("the Exception %s: %w", exception.Name, err))
+			}
 		}
 	}
 	return errors.Join(problems...)

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/pulwark/pulwark/internal/document"
 	"github.com/pulwark/pulwark/internal/engine"
 	"github.com/pulwark/pulwark/internal/manifest"
 	"github.com/pulwark/pulwark/internal/preview"
@@ -45,6 +46,9 @@ func (c *checker) judgePreview(ctx context.Context, file manifest.File, update *
 	prepared.Go(func() { input = c.describe(update) })
 	writes := c.writes(update)
 	prepared.Wait()
+	if err := c.patchFacts(ctx); err != nil {
+		return err
+	}
 
 	if c.Explain != nil {
 		group.SetLimit(1)
@@ -93,5 +97,14 @@ func (c *checker) describe(update *preview.Preview) engine.Preview {
 		}
 		resources[string(step.URN)] = live
 	}
-	return engine.Preview{Input: update.Input().Term(), Resources: resources, Disposable: c.Disposable, Allowed: c.Allow}
+	objects := func(yield func(document.Object) bool) {
+		for _, step := range update.Steps {
+			for _, state := range []*preview.Resource{step.Old, step.New} {
+				if object := state.Declared(); object.Exists() && !yield(object) {
+					return
+				}
+			}
+		}
+	}
+	return engine.Preview{Input: update.Input().Term(), Resources: resources, Objects: objects, Disposable: c.Disposable, Allowed: c.Allow}
 }

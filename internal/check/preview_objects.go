@@ -29,7 +29,7 @@ func (c *checker) writes(update *preview.Preview) []write {
 			continue
 		}
 		if name := object.Get("metadata", "name"); name != nil && !preview.IsOpaque(name) {
-			c.addFact(object)
+			c.addWritten(object)
 		}
 		if step.Op == apitype.OpCreate || step.Op == apitype.OpReplace || step.Op == apitype.OpUpdate || len(step.Diffs) > 0 {
 			writes = append(writes, write{string(step.URN), object, old})

@@ -47,6 +47,9 @@ func Serve(stop context.Context, config *rest.Config, options Options) error {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(stop))
 	defer cancel()
 
+	config = rest.CopyConfig(config)
+	config.DisableCompression = true // the API server is near, and gzip would cost it more than it saves
+
 	files, builtIn, err := policy.LoadFiles(options.PolicyPaths, options.MaxExceptionDuration)
 	if err != nil {
 		return err

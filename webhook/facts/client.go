@@ -5,11 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strconv"
-	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/sync/errgroup"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
@@ -22,10 +18,7 @@ import (
 	"github.com/pulwark/pulwark/internal/inventory"
 )
 
-const (
-	pageSize      = 500
-	parallelReads = 8
-)
+const parallelReads = 8
 
 // Client reads facts live. It decodes the API server's JSON straight into the rules' values,
 // which typed and unstructured clients would each convert twice more.
@@ -111,41 +104,6 @@ func (c *Client) findEverything(ctx context.Context, query inventory.Query) ([]d
 	}
 	err = group.Wait()
 	return slices.Concat(found...), err
-}
-
-// Each pages through the objects that a query's namespace, labels and prefix select. It returns the
-// resource version to watch from.
-func (c *Client) Each(ctx context.Context, resource Resource, query inventory.Query, visit func(document.Object) error) (string, error) {
-	size := pageSize
-	if query.Limit > 0 && query.Prefix == "" {
-		size = min(size, query.Limit)
-	}
-	for next := ""; ; {
-		data, err := read(ctx, c.request(resource, query.Namespace).
-			Param("limit", strconv.Itoa(size)).Param("continue", next).Param("labelSelector", query.Labels))
-		if err != nil {
-			return "", err
-		}
-		var page struct {
-			Metadata metav1.ListMeta  `json:"metadata"`
-			Items    []jsontext.Value `json:"items"`
-		}
-		if err := json.Unmarshal(data, &page, jsontext.AllowInvalidUTF8(true)); err != nil {
-			return "", err
-		}
-		for _, item := range page.Items {
-			object, err := decode(item, resource)
-			if err == nil && strings.HasPrefix(object.Name(), query.Prefix) {
-				err = visit(object)
-			}
-			if err != nil {
-				return "", err
-			}
-		}
-		if next = page.Metadata.Continue; next == "" {
-			return page.Metadata.ResourceVersion, nil
-		}
-	}
 }
 
 func (c *Client) request(resource Resource, namespace string) *rest.Request {

@@ -113,10 +113,9 @@ func bodyOf(object document.Object) *ast.Term {
 // finalizing reports whether a request changes nothing but finalizers. Not even a rule that
 // fails may stop that.
 func (r Request) finalizing() bool {
-	// Only the operator drops zeros. Elsewhere a zero, such as runAsUser: 0, is a change.
 	sameBody := (*ast.Term).Equal
 	if strings.HasSuffix(r.Kind.Group, "pulumi.com") {
-		sameBody = document.SameButForZeros
+		sameBody = asTheOperatorRewrites
 	}
 	if r.Operation != Update || !sameBody(bodyOf(r.Old), bodyOf(r.Object)) {
 		return false
@@ -129,6 +128,21 @@ func (r Request) finalizing() bool {
 		return r.Old.Object("metadata", key).Term().Equal(r.Object.Object("metadata", key).Term())
 	}
 	return !same("finalizers") && same("ownerReferences") && exact("labels") && exact("annotations")
+}
+
+// asTheOperatorRewrites lets zeros go, and empty fields come. A new false or 0, such as runAsUser: 0, is a change.
+func asTheOperatorRewrites(old, next *ast.Term) bool {
+	same := document.SameButForZeros(old, next)
+	if same {
+		document.Rewrite(next, func(path document.Path, value *ast.Term) *ast.Term {
+			switch value.Value.(type) {
+			case ast.Boolean, ast.Number:
+				same = same && value.Equal(path.In(old))
+			}
+			return value
+		})
+	}
+	return same
 }
 
 func (f *Finding) lower() {

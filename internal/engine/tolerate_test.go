@@ -98,3 +98,15 @@ func TestARuleThatDemandsFalseDoesNotHoldUpTheOperatorsFinalizer(t *testing.T) {
 	expect(t, judge(t, rules, dropped.With(object(t, "a: [x]").Get("a"), "metadata", "finalizers"), old), "warn mine")
 	expect(t, judge(t, rules, dropped, old), "deny mine")
 }
+
+func TestAZeroCannotSlipIntoAStackBesideAFinalizer(t *testing.T) {
+	rules, finalizers := load(t, policy(t, "p", "rules: {workspace-privilege: enforce}")), object(t, "a: [x]").Get("a")
+	pod := func(context string) string {
+		return "workspaceTemplate: {spec: {podTemplate: {spec: {containers: [], securityContext: {" + context + "}}}}}"
+	}
+	for _, context := range []string{"runAsUser: 0", "runAsNonRoot: false"} {
+		next := stack(t, pod(context)).With(finalizers, "metadata", "finalizers")
+		expect(t, judge(t, rules, next, stack(t, "")), "deny workspace-privilege")
+		expect(t, judge(t, rules, next, stack(t, pod(context))), "warn workspace-privilege")
+	}
+}

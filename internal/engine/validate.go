@@ -34,20 +34,25 @@ func (e *Engine) Validate(ctx context.Context, request Request, facts inventory.
 
 // judge runs one rule, and tolerates what it found before.
 func (s *scope) judge(step step) []Finding {
-	if step.constraint != nil {
-		applies, err := step.constraint.Applies(s.request, func() (document.Object, error) { return s.namespace(s.request.target().namespace) })
-		if err != nil {
-			return []Finding{s.failure(step, err)}
-		} else if !applies {
-			return nil
-		}
+	var findings []Finding
+	if applies, err := s.applies(step); err != nil {
+		findings = []Finding{s.failure(step, err)}
+	} else if applies {
+		findings = s.findings(step)
+		s.explanation.ran(step, len(findings))
 	}
-	findings := s.findings(step)
-	s.explanation.ran(step, len(findings))
 	if len(findings) > 0 && (step.constraint == nil || s.request.finalizing()) {
 		s.tolerate(step, findings)
 	}
 	return findings
+}
+
+// applies asks a Constraint's match. Any other rule was picked by its route alone.
+func (s *scope) applies(step step) (bool, error) {
+	if step.constraint == nil {
+		return true, nil
+	}
+	return step.constraint.Applies(s.request, func() (document.Object, error) { return s.namespace(s.request.target().namespace) })
 }
 
 // letCleanupFinish drops the findings on a delete that only completes one admitted before.

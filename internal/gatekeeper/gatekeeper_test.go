@@ -155,6 +155,20 @@ func TestAnOldViolationIsNotTolerated(t *testing.T) {
 func TestAFinalizerCanAlwaysBeTakenOff(t *testing.T) {
 	update := engine.NewRequest(pod(t), object(t, "v1", "Pod", "name: web, namespace: shop, labels: {app: web}, finalizers: [a]"))
 	want(t, judge(t, saying("1")+constraintOf(""), update, inventory.NewFiles()), "warn 1")
+
+	selective := saying("1") + constraintOf("match: {namespaceSelector: {matchLabels: {tier: gold}}}")
+	for action, request := range map[string]engine.Request{"warn": update, "deny": create(pod(t))} {
+		found := judge(t, selective, request, noNamespaces{inventory.NewFiles()})
+		if len(found) != 1 || !strings.HasPrefix(found[0], action+" could not be evaluated") {
+			t.Errorf("with no Namespace to match by, want a %s, got %q", action, found)
+		}
+	}
+}
+
+type noNamespaces struct{ inventory.Facts }
+
+func (noNamespaces) Find(context.Context, inventory.Query) ([]document.Object, error) {
+	return nil, errors.New("the API server is away")
 }
 
 func TestATemplateSeesItsNamespaceObject(t *testing.T) {

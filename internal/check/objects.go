@@ -66,7 +66,7 @@ func (c *checker) judge(ctx context.Context, request engine.Request) (engine.Ver
 		return engine.Verdict{}, err
 	}
 	verdict, err := c.engine.Validate(ctx, mutation.Request, c.facts)
-	verdict.Findings = append(mutation.Findings, verdict.Findings...)
+	verdict.Findings, verdict.Excepted = append(mutation.Findings, verdict.Findings...), append(mutation.Excepted, verdict.Excepted...)
 	return verdict, errors.Join(err, explain())
 }
 

@@ -8,6 +8,8 @@ unlabelled: guarded # or disposable, for a development cluster
 rules: {}
 # Rego source by file name.
 modules: {}
+# More for --policy, by file name: Gatekeeper's templates and Constraints, data.yaml, Policies.
+policyFiles: {}
 
 # Kinds that Pulwark may read beyond the view role, such as
 # [{apiGroups: [postgresql.cnpg.io], resources: [clusters]}].
@@ -15,7 +17,7 @@ read: []
 # Namespaces whose workspace pods may manage Pulwark itself and kube-system unchecked.
 trustedNamespaces: []
 maxExceptionDuration: 720h
-auditIntervalSeconds: 300
+auditIntervalSeconds: 300 # 0 switches audits off
 
 image:
   # The name in the archive from make dist. After make push, name your registry.

@@ -6,7 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"math"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -44,6 +47,17 @@ func LoadWithin(paths []string, maxExceptionDuration time.Duration) (Set, error)
 		if !found && err == nil {
 			err = fmt.Errorf("%s holds no Rego, data, Policy, Exception, ConstraintTemplate or Constraint", path)
 		}
+		problems = append(problems, err)
+	}
+	return l.finish(errors.Join(problems...))
+}
+
+// LoadTexts is Load for the files of a ConfigMap that a server has loaded, under a bound on Exceptions of its own.
+func LoadTexts(texts map[string]string) (Set, error) {
+	l := newLoader(math.MaxInt64)
+	var problems []error
+	for _, name := range slices.Sorted(maps.Keys(texts)) {
+		_, err := l.file(manifest.File{Path: name}, name, strings.NewReader(texts[name]))
 		problems = append(problems, err)
 	}
 	return l.finish(errors.Join(problems...))

@@ -95,7 +95,7 @@ func TestThePackagedChartsImageServesAsItsUserOnAReadOnlyRoot(t *testing.T) {
 		secrets + "token":     account.Config.BearerToken,
 		secrets + "ca.crt":    string(account.Config.CAData),
 		secrets + "namespace": cluster.ReleaseNamespace,
-		container.VolumeMounts[0].MountPath + "/policy.yaml": cluster.Field(system.Get(t, "configmap/"+cluster.ReleaseName), "data", "policy.yaml"),
+		container.VolumeMounts[0].MountPath + "/chart-values.yaml": cluster.Field(system.Get(t, "configmap/"+cluster.ReleaseName), "data", "chart-values.yaml"),
 	} {
 		cluster.Must(t, os.MkdirAll(filepath.Dir(root+path), 0o700))
 		cluster.Must(t, os.WriteFile(root+path, []byte(content), 0o444))

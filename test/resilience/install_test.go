@@ -18,6 +18,22 @@ import (
 
 const hookKinds = "validatingwebhookconfiguration,mutatingwebhookconfiguration"
 
+const gatekeeperFiles = `
+policyFiles:
+  template.yaml: |
+    apiVersion: templates.gatekeeper.sh/v1
+    kind: ConstraintTemplate
+    metadata: {name: nostacks}
+    spec:
+      crd: {spec: {names: {kind: NoStacks}}}
+      targets:
+      - target: admission.k8s.gatekeeper.sh
+        rego: |
+          package nostacks
+          violation[{"msg": "no more"}] { input.review.kind.kind == "Stack" }
+  constraint.yaml: "{apiVersion: constraints.gatekeeper.sh/v1beta1, kind: NoStacks, metadata: {name: frozen}}"
+`
+
 func tryLeaky(c *cluster.Cluster) cluster.Result {
 	return c.Admin.Apply(stack("leaky", "leaky", leaky), client.DryRunAll)
 }
@@ -85,6 +101,13 @@ modules: {late.rego: "package acme.late\ndeny contains \"too late\" if true"}`)
 		cluster.Eventually(t, func() error { return tryLeaky(c).Err() })
 		tryLeaky(c).Warned(t, "late")
 		c.Admin.Kubectl("auth", "can-i", asPulwark, "list", "nodes").OK(t)
+	})
+
+	step("the values bring Gatekeeper's rules to admission and to an audit", func(t *testing.T) {
+		c.Admin.Apply(stack("stored", "stored", "")).OK(t)
+		upgrade(t, gatekeeperFiles)
+		cluster.Eventually(t, func() error { return c.Admin.Apply(stack("new", "new", ""), client.DryRunAll).RefusedBy("frozen") })
+		c.Admin.Pulwark("audit").Exits(t, 1).Says(t, "default/stored", "[frozen]")
 	})
 
 	step("the pod of helm test passes only while the hooks answer", func(t *testing.T) {

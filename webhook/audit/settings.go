@@ -13,7 +13,7 @@ import (
 
 	"github.com/pulwark/pulwark/internal/api/v1alpha1"
 	"github.com/pulwark/pulwark/internal/engine"
-	"github.com/pulwark/pulwark/internal/manifest"
+	"github.com/pulwark/pulwark/internal/policyfile"
 	"github.com/pulwark/pulwark/webhook/policy"
 )
 
@@ -42,24 +42,37 @@ func (c *Cluster) Settings(ctx context.Context, files []engine.Source, profile s
 		return s, fmt.Errorf("cannot read the installed chart's values: %w", err)
 	}
 
-	policies := slices.DeleteFunc(append(chart, stored...), func(p v1alpha1.Policy) bool {
-		return slices.ContainsFunc(files, func(file engine.Source) bool { return file.Name == p.Name })
-	})
-	all := slices.Clone(files)
-	for i := range policies {
-		if spec := &policies[i].Spec; profile != "" && spec.NamespaceSelector == nil && spec.Profile != "" {
+	given := func(name string) bool {
+		return slices.ContainsFunc(files, func(file engine.Source) bool { return file.Name == name })
+	}
+	reprofile := func(spec *v1alpha1.PolicySpec) {
+		if profile != "" && spec.NamespaceSelector == nil && spec.Profile != "" {
 			spec.Profile = profile
 		}
+	}
+	fixed := slices.Clone(files)
+	for _, source := range chart {
+		if source.Name == policyfile.LooseName {
+			source.Name = "the chart's policyFiles"
+		}
+		if reprofile(&source.Spec); !given(source.Name) {
+			fixed = append(fixed, source)
+		}
+	}
+	policies := slices.DeleteFunc(stored, func(p v1alpha1.Policy) bool { return given(p.Name) })
+	all := slices.Clone(fixed)
+	for i := range policies {
+		reprofile(&policies[i].Spec)
 		all = append(all, engine.Source{Name: policies[i].Name, Spec: policies[i].Spec})
 	}
-	if len(files) > 0 { // their mistakes are the user's to hear of, and Build would work around them
+	if len(fixed) > 0 { // mistakes in files are the user's to hear of, and Build would work around them
 		_, problems, err := engine.LoadDespiteProblems(all)
-		if err = errors.Join(append(problems[:len(files)], err)...); err != nil {
+		if err = errors.Join(append(problems[:len(fixed)], err)...); err != nil {
 			return s, err
 		}
 	}
 	var broken map[string]error
-	s.Engine, broken, err = policy.Build(files, policies)
+	s.Engine, broken, err = policy.Build(fixed, policies)
 	for _, name := range slices.Sorted(maps.Keys(broken)) {
 		s.Notes = append(s.Notes, fmt.Sprintf("Policy %s does not load: %s", name, strings.ReplaceAll(broken[name].Error(), "\n", "; ")))
 	}
@@ -68,7 +81,7 @@ func (c *Cluster) Settings(ctx context.Context, files []engine.Source, profile s
 
 // chartValues follows the webhook configuration to the release's ConfigMap. A search for its label
 // would also find one that a tenant had planted.
-func (c *Cluster) chartValues(ctx context.Context, install *Install) ([]v1alpha1.Policy, error) {
+func (c *Cluster) chartValues(ctx context.Context, install *Install) ([]engine.Source, error) {
 	hooks, err := c.clients.AdmissionregistrationV1().ValidatingWebhookConfigurations().List(ctx, metav1.ListOptions{LabelSelector: "app.kubernetes.io/name=pulwark"})
 	if err != nil || len(hooks.Items) == 0 || len(hooks.Items[0].Webhooks) == 0 {
 		return nil, err
@@ -82,10 +95,6 @@ func (c *Cluster) chartValues(ctx context.Context, install *Install) ([]v1alpha1
 	if err != nil {
 		return nil, err
 	}
-	documents, err := manifest.Read("ConfigMap "+install.Namespace+"/"+install.Name, strings.NewReader(values.Data["policy.yaml"]), manifest.Options{})
-	policies := make([]v1alpha1.Policy, len(documents))
-	for i, d := range documents {
-		err = errors.Join(err, d.Decode(nil, &policies[i]))
-	}
-	return policies, err
+	set, err := policyfile.LoadTexts(values.Data)
+	return set.Sources, err
 }

@@ -1,10 +1,11 @@
 {{- $name := include "pulwark.fullname" . -}}
+{{- $files := merge (dict "chart-values.yaml" (include "pulwark.policy" .)) (.Values.policyFiles | default dict) -}}
 apiVersion: v1
 kind: ConfigMap
 metadata:
   {{- include "pulwark.metadata" . | nindent 2 }}
 data:
-  {{- dict "policy.yaml" (include "pulwark.policy" .) | toYaml | nindent 2 }}
+  {{- toYaml $files | nindent 2 }}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -28,7 +29,7 @@ spec:
       labels:
         {{- merge (include "pulwark.selector" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
       annotations:
-        {{- merge (dict "checksum/policy" (include "pulwark.policy" . | sha256sum)) .Values.podAnnotations | toYaml | nindent 8 }}
+        {{- merge (dict "checksum/policy" (toJson $files | sha256sum)) .Values.podAnnotations | toYaml | nindent 8 }}
     spec:
       serviceAccountName: {{ $name }}
       priorityClassName: {{ .Values.priorityClassName | default $name }}
@@ -63,7 +64,7 @@ spec:
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           args:
             - serve
-            - --policy=/etc/pulwark/policy.yaml
+            - --policy=/etc/pulwark
             - --namespace={{ .Release.Namespace }}
             - --name={{ $name }}
             - --port={{ .Values.webhook.port }}

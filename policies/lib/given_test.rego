@@ -57,6 +57,14 @@ program(resources) := kube("pulumi.com/v1", "Program", "api", {"program": {"reso
 
 claim(name) := kube("v1", "PersistentVolumeClaim", name, {"status": {"phase": "Bound"}})
 
+# The volume of claim orders, and that claim.
+volume(reclaim) := cluster_wide(kube("v1", "PersistentVolume", "disk", {"spec": {
+	"persistentVolumeReclaimPolicy": reclaim,
+	"claimRef": {"namespace": "shop", "name": "orders"},
+}}))
+
+volumes_claim := object.union(claim("orders"), {"spec": {"volumeName": "disk"}})
+
 pending(obj) := object.union(obj, {"status": {"phase": "Pending"}})
 
 config_map := kube("v1", "ConfigMap", "settings", {})

@@ -30,6 +30,27 @@ protected(obj) if {
 	_protected_claim(claim)
 }
 
+protected(obj) if _takes_protected_volume(obj)
+
+# The provisioner deletes the disk before it asks to delete the volume.
+_takes_protected_volume(claim) if {
+	is_claim(claim)
+	filled(claim.spec.volumeName)
+	claim.status.phase == "Bound"
+	pulwark.readable({"resource": "persistentvolumes"})
+	some volume in _volumes_near(claim)
+	volume.metadata.name == claim.spec.volumeName
+	volume.spec.persistentVolumeReclaimPolicy == "Delete"
+	protect_label(volume) == "true"
+}
+
+# One read, whether the request is about one claim or about all in a Namespace.
+_volumes_near(claim) := [pulwark.get({"resource": "persistentvolumes", "name": claim.spec.volumeName, "live": true})] if {
+	claim == subject
+} else := pulwark.list({"resource": "persistentvolumes", "labels": "pulwark.dev/protect=true", "live": true})
+
+_protected_claim(claim) if _takes_protected_volume(claim)
+
 _protected_claim(claim) if protect_label(claim) == "true"
 
 _protected_claim(claim) if in_protected_namespace(claim)
@@ -85,4 +106,6 @@ why_protected(obj) := "is labelled protected" if {
 	protect_label(obj) == "true"
 } else := "is in a protected Namespace" if {
 	in_protected_namespace(obj)
+} else := "would take its protected PersistentVolume with it" if {
+	is_claim(obj)
 } else := "owns a protected claim"

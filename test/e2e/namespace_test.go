@@ -23,20 +23,21 @@ func TestANamespaceWithAPulumiWorkloadsDataIsNotDeleted(t *testing.T) {
 		admin.Bind(t, "data-db-0")
 		return app
 	}
-	deployDatabase("before")
+	before := deployDatabase("before")
 	c.MustInstall(t, cluster.Release{})
-	app := deployDatabase("after")
 
-	c.Admin.Delete("namespaces/before").Refused(t, "cascade-delete").Says(t, "data-db-0")
-	c.Admin.Delete("namespaces/after").Refused(t, "cascade-delete").Says(t, "data-db-0")
+	for name, app := range map[string]app{"before": before, "after": deployDatabase("after")} {
+		namespace := "namespaces/" + name
+		c.Admin.Delete(namespace).Refused(t, "cascade-delete").Says(t, "data-db-0")
 
-	// Pulumi deletes the StatefulSet first, which keeps its claim, and then the Namespace.
-	refusal := app.Run("destroy", "--yes", "--skip-preview").Refused(t, "cascade-delete")
-	c.Admin.In("after").Intact(t, "namespaces/after", "persistentvolumeclaims/data-db-0")
+		// Pulumi deletes the StatefulSet first, which keeps its claim, and then the Namespace.
+		refusal := app.Run("destroy", "--yes", "--skip-preview").Refused(t, "cascade-delete")
+		c.Admin.In(name).Intact(t, namespace, "persistentvolumeclaims/data-db-0")
 
-	c.Admin.Shell(refusal.PrintedCommand(t)).OK(t)
-	app.Run("destroy", "--yes", "--skip-preview").OK(t)
-	c.Admin.AwaitGone(t, "namespaces/after")
+		c.Admin.Shell(refusal.PrintedCommand(t)).OK(t)
+		app.Run("destroy", "--yes", "--skip-preview").OK(t)
+		c.Admin.AwaitGone(t, namespace)
+	}
 }
 
 func TestADisposableNamespaceIsDestroyedWithItsData(t *testing.T) {

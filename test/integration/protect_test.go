@@ -112,3 +112,16 @@ func TestOnlyAnExceptionChangesOurMarks(t *testing.T) {
 		t.Error("the mark stayed in spite of the Exception")
 	}
 }
+
+func TestAProtectedVolumeDoesNotGoWithItsClaim(t *testing.T) {
+	_, admin := shared.Enter(t)
+	admin.Apply(sample.Claim("data", sample.Disposable)).OK(t)
+	volume := "persistentvolumes/" + admin.Bind(t, "data")
+	admin.Patch(volume, "{metadata: {labels: {pulwark.dev/protect: 'true'}}, spec: {persistentVolumeReclaimPolicy: Delete}}").Warned(t, "protect-label")
+
+	admin.Delete(dataClaim).Refused(t, "protected-delete").Says(t, "PersistentVolume with it")
+	admin.Delete("namespaces/"+admin.Namespace).Refused(t, "cascade-delete")
+
+	admin.Patch(volume, "spec: {persistentVolumeReclaimPolicy: Retain}").OK(t)
+	admin.Delete(dataClaim).OK(t)
+}

@@ -32,7 +32,7 @@ deny contains {
 } if {
 	lib.update.spec.type == "destroy"
 	not _finished
-	some stack in _stacks
+	some stack in lib.stacks_at_stake
 	not _delete_was_admitted(stack)
 	not lib.disposable(stack)
 }
@@ -44,38 +44,6 @@ _finished if {
 	orders := ["type", "stackName", "workspaceName"]
 	object.filter(input.review.oldObject.spec, orders) == object.filter(lib.subject.spec, orders)
 }
-
-_stacks := {lib.governing_stack} if {
-	count(_reached) == 0
-} else := _reached | ({lib.governing_stack} - {lib.subject})
-
-# Any Workspace can destroy a stack that it can name, a preview Stack's too.
-_reached contains stack if {
-	lib.operator_kind == "Update"
-	not _keeps_to_its_stack
-	some stack in lib.stacks_in(lib.namespace)
-	lib.same_stack_name(lib.known_stack_name(stack), _wanted)
-	not lib.previews_only(stack)
-	_on_its_backend(stack)
-}
-
-_named := lib.split_stack_name(lib.text_at(lib.subject, ["spec", "stackName"]))
-
-_own := lib.known_stack_name(lib.governing_stack) if lib.is_stack(lib.governing_stack)
-
-_wanted := object.union(_own, {part: value | some part, value in _named; value != ""}) if {
-	_own
-} else := _named
-
-_keeps_to_its_stack if {
-	lib.says_no_more(_named, _own)
-	not lib.previews_only(lib.governing_stack)
-}
-
-# Where the Update's own Stack is known, a namesake on another backend is another stack.
-_on_its_backend(_) if not _own
-
-_on_its_backend(stack) if lib.backend_id(stack) == lib.backend_id(lib.governing_stack)
 
 _delete_was_admitted(stack) if {
 	lib.armed(stack)

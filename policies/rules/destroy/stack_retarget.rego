@@ -43,13 +43,18 @@ _succeeded(status) if lib.filled(status.lastUpdate.lastSuccessfulCommit)
 
 _succeeded(status) if lib.filled(status.projectInfo.name)
 
-_succeeded(status) if {
+_succeeded(status) if _has_outputs(status)
+
+_has_outputs(status) if {
 	is_object(status.outputs)
 	count(status.outputs) > 0
 }
 
+# A deployed Stack that is switched to preview keeps its outputs and its label.
 _only_previewed if {
 	lib.previews_only(_old)
+	not _has_outputs(_old.status)
+	lib.protect_label(_old) != "true"
 	not lib.text_at(_old, ["status", "lastUpdate", "type"]) in {"up", "refresh"}
 }
 

@@ -40,6 +40,8 @@ test_a_stack_that_only_previews_is_free if {
 	previewed := object.union(deployed({"preview": true}), {"status": {"lastUpdate": {"type": "preview"}}})
 	denied(t.updating(previewed, dev, [])) == set()
 	count(denied(t.updating(deployed({"preview": true}), dev, []))) == 1
+	count(denied(t.updating(object.union(previewed, {"status": {"outputs": {"url": "x"}}}), dev, []))) == 1
+	count(denied(t.updating(t.protected(previewed), t.protected(dev), []))) == 1
 }
 
 test_another_spelling_passes if {

@@ -10,7 +10,7 @@
 #   match:
 #     - resources: [namespaces, customresourcedefinitions.apiextensions.k8s.io]
 #       operations: [DELETE]
-#   reads: [namespaces, persistentvolumeclaims, statefulsets.apps, stacks.pulumi.com]
+#   reads: [namespaces, persistentvolumeclaims, persistentvolumes, statefulsets.apps, stacks.pulumi.com]
 package pulwark.rules.protect.cascade_delete
 
 import data.pulwark.lib
@@ -80,21 +80,44 @@ _kept(claim) if {
 _kept(claim) if {
 	_pulumis_own
 	regex.match(`.-.+-\d+$`, claim.metadata.name)
-	count(_users(claim)) == 0
+	every user in _users(claim) {
+		_passing(user)
+	}
 }
 
-# Whose an unreadable owner is cannot be known. In a Namespace of Pulumi's it is likely Pulumi's too.
+# Whose an unreadable owner is cannot be known. Where Pulumi deploys, it is likely Pulumi's too.
 _kept(claim) if {
-	_pulumis_own
 	some holder in ({claim} | _workloads_of(claim))
 	some reference in lib.ancestors(holder)
 	lib.is_custom(reference)
 	not pulwark.readable({"resource": lib.resource_of(reference)})
+	_pulumi_deploys_here
 }
 
+# A set's last Pod, or a backup, does not tell whose the claim is.
+_passing(user) if user.kind in {"Pod", "Job", "CronJob"}
+
+_passing(user) if lib.terminating(user)
+
 _pulumis_own if {
-	lib.managed(lib.subject)
+	_made_by_pulumi
 	not lib.disposable(lib.subject)
+}
+
+_made_by_pulumi if lib.managed(lib.subject)
+
+# Only an apply of a bare name, as Pulumi sends, leaves no manager. Files from kubectl hide them all.
+_made_by_pulumi if {
+	_home
+	input.review.uid
+	lib.filled(lib.subject.metadata.creationTimestamp)
+	not lib.subject.metadata.managedFields
+}
+
+_pulumi_deploys_here if {
+	_pulumis_own
+} else if {
+	count(pulwark.list({"resource": "*", "namespace": _home, "labels": "pulwark.dev/managed=true", "limit": 1})) > 0
 }
 
 # The workloads that use a claim, and whatever owns them or it.

@@ -75,9 +75,29 @@ test_pulumis_namespace_keeps_the_claims_that_a_deleted_set_left if {
 	pulumis_closing([t.claim("data-db-0"), t.stateful_set("db", "Retain")]) == set()
 }
 
-test_in_pulumis_namespace_an_unreadable_owner_counts_as_pulumis if {
+test_a_passing_user_does_not_hide_what_a_deleted_set_left if {
+	mounted := {"spec": {"volumes": [{"persistentVolumeClaim": {"claimName": "data-db-0"}}]}}
+	every user in [
+		t.kube("v1", "Pod", "db-0", mounted),
+		t.kube("batch/v1", "Job", "backup", {"spec": {"template": mounted}}),
+		t.terminating(t.stateful_set("db", "Retain")),
+	] {
+		count(pulumis_closing([t.claim("data-db-0"), user])) == 1
+	}
+	pulumis_closing([t.claim("data-db-0"), t.kube("apps/v1", "Deployment", "web", {"spec": {"template": mounted}})]) == set()
+}
+
+test_a_stored_namespace_with_no_manager_may_be_pulumis if {
+	bare := t.meta(t.shop, {"creationTimestamp": "2026-01-01T00:00:00Z"})
+	count(denied(t.deleting(bare, [t.claim("data-db-0")]))) == 1
+	denied(t.deleting(bare, [orders])) == set()
+	denied(t.deleting(t.meta(bare, {"managedFields": [{"manager": "kubectl-create"}]}), [t.claim("data-db-0")])) == set()
+}
+
+test_where_pulumi_deploys_an_unreadable_owner_counts_as_pulumis if {
 	facts := [t.owned_by(orders, [t.database]), {"unreadable": "Database.acme.io"}]
 	count(pulumis_closing(facts)) == 1
+	count(closing(array.concat(facts, [t.meta(t.config_map, {"labels": {"pulwark.dev/managed": "true"}})]))) == 1
 	closing(facts) == set()
 }
 
@@ -102,4 +122,9 @@ test_pulumis_crd_with_unreadable_instances_stays if {
 	}
 	denied(t.deleting(t.disposable(t.managed(t.crd)), facts)) == set()
 	denied(t.deleting(t.crd, facts)) == set()
+}
+
+test_a_claim_that_would_take_a_protected_volume_holds_its_namespace if {
+	count(closing([t.disposable(t.volumes_claim), t.protected(t.volume("Delete"))])) == 1
+	closing([t.volumes_claim, t.protected(t.volume("Retain"))]) == set()
 }

@@ -3,7 +3,8 @@
 # description: |
 #   Refuses `replace` lists in an Update or an `updateTemplate`, and the variables
 #   `PULUMI_OPTION_REPLACE`, `PULUMI_OPTION_TARGET_REPLACE` and `PULUMI_OPTION_IGNORE_PROTECT`, which
-#   the Pulumi CLI reads as flags. It passes where the Stack is disposable.
+#   the Pulumi CLI reads as flags. It passes where the Stack is disposable, as is any other that
+#   an Update's stack name could mean.
 # custom:
 #   match:
 #     - resources: [stacks.pulumi.com, workspaces.auto.pulumi.com, updates.auto.pulumi.com]
@@ -16,11 +17,11 @@ import data.pulwark.lib
 deny contains {
 	"msg": what,
 	"field": path,
-	"fix": sprintf("Leave it out. To go ahead, at the risk of DESTROYING what is replaced: %s", [_command]),
-	"at_stake": [lib.governing_stack],
+	"fix": sprintf("Leave it out. To go ahead, at the risk of DESTROYING what is replaced: %s", [lib.allow_command(_kept)]),
+	"at_stake": _kept,
 } if {
 	count(_bypasses) > 0 # before any fact is read
-	not lib.disposable(lib.governing_stack)
+	count(_kept) > 0
 	some [what, path] in _bypasses
 }
 
@@ -58,4 +59,4 @@ _options := {
 	"PULUMI_OPTION_IGNORE_PROTECT": "switches Pulumi's protection off",
 }
 
-_command := lib.allow_command([lib.governing_stack])
+_kept := [stack | some stack in lib.stacks_at_stake; not lib.disposable(stack)]

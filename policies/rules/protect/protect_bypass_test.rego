@@ -43,3 +43,10 @@ test_an_update_answers_to_its_stack if {
 	denied(t.creating(update, [t.disposable(t.plain)])) == set()
 	count(denied(t.creating(t.disposable(update), [t.plain]))) == 1
 }
+
+test_a_disposable_twin_cannot_force_a_replacement_in_another_stack if {
+	twin := t.disposable(t.named(t.stack({"preview": true}), "pr"))
+	update := t.update({"workspaceName": "pr", "replace": ["urn"]})
+	t.commands(denied(t.creating(update, [twin, t.plain]))) == {"pulwark allow Stack/api -n shop --reason intended"}
+	denied(t.creating(update, [twin, t.disposable(t.plain)])) == set()
+}

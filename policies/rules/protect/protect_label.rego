@@ -3,9 +3,10 @@
 # description: |
 #   Refuses removing or changing `pulwark.dev/protect: "true"`, and any value but `"true"` and
 #   `"false"`. It also refuses handing a claim in a protected Namespace to a Pod, which would make
-#   it scratch space.
+#   it scratch space. It warns of a protected PersistentVolume that would go with an unprotected claim.
 # custom:
 #   match: [{resources: ["*"], operations: [CREATE, UPDATE]}]
+#   reads: [namespaces, persistentvolumeclaims]
 package pulwark.rules.protect.protect_label
 
 import data.pulwark.lib
@@ -36,6 +37,23 @@ deny contains _lifted(["metadata", "ownerReferences"]) if {
 
 	# The StatefulSet controller does this when it scales down.
 	not regex.match(`^system:(serviceaccount:kube-system:|kube-controller-manager$)`, lib.text_at(input.review, ["userInfo", "username"]))
+}
+
+# Other people's claims are deleted unseen, unless they are labelled.
+warn contains {
+	"msg": sprintf("%s is protected, but its disk is deleted with its claim", [lib.describe(lib.subject)]),
+	"field": "spec.persistentVolumeReclaimPolicy",
+	"fix": "Set it to Retain, or protect the claim too",
+} if {
+	input.review.object.spec.persistentVolumeReclaimPolicy == "Delete"
+	input.review.object.metadata.labels["pulwark.dev/protect"] == "true"
+	not _claim_is_protected
+}
+
+_claim_is_protected if {
+	bound := input.review.object.spec.claimRef
+	claim := pulwark.get({"resource": "persistentvolumeclaims", "namespace": bound.namespace, "name": bound.name, "live": true})
+	lib.protect_label(claim) == "true"
 }
 
 _field := ["metadata", "labels", "pulwark.dev/protect"]

@@ -48,3 +48,10 @@ test_only_a_controller_hands_a_protected_namespaces_claim_to_a_pod if {
 	denied(t.updating(t.claim("orders"), scratch, [t.shop])) == set()
 	denied(t.creating(scratch, [t.protected(t.shop)])) == set()
 }
+
+test_a_protected_volume_that_goes_with_its_claim_gets_a_warning if {
+	count(rule.warn) == 1 with input as t.creating(t.protected(t.volume("Delete")), [t.volumes_claim])
+	count(rule.warn) == 0 with input as t.creating(t.protected(t.volume("Delete")), [t.protected(t.volumes_claim)])
+	count(rule.warn) == 0 with input as t.creating(t.protected(t.volume("Retain")), [t.volumes_claim])
+	count(rule.warn) == 0 with input as t.creating(t.volume("Delete"), [t.volumes_claim])
+}

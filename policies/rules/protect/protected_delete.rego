@@ -7,7 +7,7 @@
 #   could not see. `stack-destroy` guards armed Stacks.
 # custom:
 #   match: [{resources: ["*"], operations: [DELETE]}]
-#   reads: [namespaces, persistentvolumeclaims, statefulsets.apps, stacks.pulumi.com]
+#   reads: [namespaces, persistentvolumeclaims, persistentvolumes, statefulsets.apps, stacks.pulumi.com]
 package pulwark.rules.protect.protected_delete
 
 import data.pulwark.lib

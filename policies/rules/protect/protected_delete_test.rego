@@ -74,3 +74,13 @@ test_only_what_could_not_be_seen_outlasts_its_namespace if {
 	[seen] := sort(denied(t.deleting(t.protected(t.config_map), facts)))
 	seen.despite_cleanup == false
 }
+
+test_a_claim_does_not_take_a_protected_volume if {
+	claim := t.disposable(t.managed(t.volumes_claim))
+	t.messages(denied(t.deleting(claim, [t.protected(t.volume("Delete"))]))) == {
+		"PersistentVolumeClaim shop/orders would take its protected PersistentVolume with it",
+	}
+	denied(t.deleting(claim, [t.protected(t.volume("Retain"))])) == set()
+	denied(t.deleting(claim, [t.volume("Delete"), t.protected(t.named(t.volume("Delete"), "other"))])) == set()
+	count(denied(t.deleting(t.database, [t.owned_by(claim, [t.database]), t.protected(t.volume("Delete"))]))) == 1
+}

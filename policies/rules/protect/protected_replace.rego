@@ -11,7 +11,7 @@
 #   the dry run that `pulumi preview` sends for its replacement.
 # custom:
 #   match: [{resources: ["*"], operations: [CREATE, UPDATE]}]
-#   reads: [namespaces, persistentvolumeclaims, statefulsets.apps, stacks.pulumi.com]
+#   reads: [namespaces, persistentvolumeclaims, persistentvolumes, statefulsets.apps, stacks.pulumi.com]
 package pulwark.rules.protect.protected_replace
 
 import data.pulwark.lib

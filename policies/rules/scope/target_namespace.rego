@@ -4,7 +4,7 @@
 #   Refuses a write or a delete by a Stack's run outside the Stack's namespace and `allowed`, and a
 #   Program whose literal resources would make one. A run is known by the pod in its token, whatever
 #   field manager it picks, and has the settings of its own namespace. Even with `clusterScoped`, a
-#   run may not write Pulwark's Policies and Exceptions.
+#   run may not write Pulwark's Policies and Exceptions. A terminating Stack may delete what it created anywhere.
 # custom:
 #   match:
 #     - {resources: ["*/*"], operations: ["*"], by: run}
@@ -13,7 +13,7 @@
 #   parameters:
 #     allowed: {items: {type: string, format: glob}, default: [], description: Globs of further namespaces.}
 #     clusterScoped: {default: false, description: Whether cluster-scoped objects may be written.}
-#   reads: [workspaces.auto.pulumi.com]
+#   reads: [stacks.pulumi.com, workspaces.auto.pulumi.com]
 package pulwark.rules.scope.target_namespace
 
 import data.pulwark.lib
@@ -27,6 +27,7 @@ deny contains {
 
 	# These store nothing: they ask who the requester is and what it may do.
 	not input.review.kind.group in {"authentication.k8s.io", "authorization.k8s.io"}
+	not _winding_up
 }
 
 deny contains {
@@ -48,6 +49,13 @@ deny contains {
 	not resource.get
 	some [path, target] in _targets(resource)
 	_outside(target, lib.namespace)
+}
+
+# What a Stack made before the rule came must not keep it terminating.
+_winding_up if {
+	input.review.operation == "DELETE"
+	lib.subject.metadata.annotations["pulwark.dev/stack"] == lib.run.id
+	lib.terminating(lib.creator(lib.subject))
 }
 
 _targets(resource) := [[["type"], ""]] if {

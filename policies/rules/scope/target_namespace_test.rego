@@ -78,3 +78,11 @@ test_a_kinds_scope_goes_by_its_group if {
 	found({"type": "kubernetes:apiextensions.k8s.io:CustomResource", "properties": binding}) == {"program.resources.r.properties.kind"}
 	found({"type": "kubernetes:servicebus.azure.com/v1:Namespace", "properties": {}}) == set()
 }
+
+test_a_terminating_stack_may_delete_what_it_created_elsewhere if {
+	own := t.made_by(t.elsewhere(t.config_map), "shop/api")
+	run(narrow, t.deleting(own, [t.terminating(t.armed)])) == set()
+	count(run(narrow, t.deleting(own, [t.armed]))) == 1
+	count(run(narrow, t.deleting(t.elsewhere(t.config_map), [t.terminating(t.armed)]))) == 1
+	count(run(narrow, t.updating(own, own, [t.terminating(t.armed)]))) == 1
+}

@@ -11,14 +11,18 @@ func TestAnArmedStackIsRenamedAsTheGitOpsGuideSays(t *testing.T) {
 	_, admin := shared.Enter(t)
 	old, renamed := sample.Stack("api", sample.Armed), sample.Stack("orders", "spec: {stack: api}")
 	admin.Apply(old).OK(t)
-	live := admin.Kubectl("get", "namespaces,stacks.pulumi.com,pvc", "-o", "yaml", "--show-managed-fields").OK(t).Stdout
-	check := []string{"check", "-n", admin.Namespace, "--inventory", tempFile(t, "live.yaml", live), tempFile(t, "new.yaml", renamed), "--old"}
+	checkAgainst := func(old string) cluster.Result {
+		live := admin.Kubectl("get", "namespaces,stacks.pulumi.com,pvc", "-o", "yaml", "--show-managed-fields").OK(t).Stdout
+		return admin.Pulwark("check", "-n", admin.Namespace, "--inventory", tempFile(t, "live.yaml", live),
+			"--old", tempFile(t, "old.yaml", old), tempFile(t, "new.yaml", renamed))
+	}
 
-	admin.Pulwark(append(check, tempFile(t, "old.yaml", old))...).Exits(t, 1).Says(t, "stack-destroy", "duplicate-stack")
+	checkAgainst(old).Exits(t, 1).Says(t, "stack-destroy", "duplicate-stack")
+	checkAgainst(sample.Stack("api")).Exits(t, 1).Says(t, "stack-destroy") // disarmed in Git, but not synced
 	admin.Delete(apiStack).Refused(t, "stack-destroy")
 
 	admin.Patch(apiStack, "spec: {destroyOnFinalize: false}").OK(t)
-	admin.Pulwark(append(check, tempFile(t, "old.yaml", sample.Stack("api")))...).OK(t)
+	checkAgainst(sample.Stack("api")).OK(t)
 	admin.Apply(renamed).Refused(t, "duplicate-stack")
 	admin.Delete(apiStack).OK(t)
 	awaitOutput(t, func() cluster.Result {

@@ -1,8 +1,10 @@
 package engine
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
+	"time"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	authenticationv1 "k8s.io/api/authentication/v1"
@@ -22,11 +24,22 @@ type answer struct {
 	err     error
 }
 
+// await gives a question two thirds of the time that is left, so that one that hangs fails only the rules that ask it.
+func (s *session) await(ask func(context.Context)) {
+	ctx := s.Context
+	if deadline, ok := ctx.Deadline(); ok {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)*2/3)
+		defer cancel()
+	}
+	s.guard.excuse(func() { ask(ctx) })
+}
+
 // once remembers the answer to a question for the rest of the request.
-func (s *session) once(question string, ask func() answer) answer {
+func (s *session) once(question string, ask func(context.Context) answer) answer {
 	known, ok := s.answers[question]
 	if !ok {
-		s.guard.excuse(func() { known = ask() })
+		s.await(func(ctx context.Context) { known = ask(ctx) })
 		if s.answers == nil {
 			s.answers = map[string]answer{}
 		}
@@ -45,8 +58,8 @@ func (s *session) find(query inventory.Query) ([]document.Object, error) {
 	if query.Live || query.Limit > 0 {
 		question += fmt.Sprint("\x00", query.Live, query.Limit)
 	}
-	known := s.once(question, func() answer {
-		objects, err := s.facts.Find(s.Context, query)
+	known := s.once(question, func(ctx context.Context) answer {
+		objects, err := s.facts.Find(ctx, query)
 		if err != nil {
 			err = unknownFact{fmt.Errorf("cannot read %s: %w", query.Resource, err)}
 		}
@@ -129,7 +142,7 @@ func (s *session) readable(argument *ast.Term) (*ast.Term, error) {
 		return nil, err
 	}
 	var readable bool
-	s.guard.excuse(func() { readable, err = s.facts.Readable(s.Context, query.Resource) })
+	s.await(func(ctx context.Context) { readable, err = s.facts.Readable(ctx, query.Resource) })
 	if err != nil {
 		return nil, unknownFact{fmt.Errorf("cannot tell whether %s may be read: %w", query.Resource, err)}
 	}
@@ -142,13 +155,13 @@ func (s *session) authorize(argument *ast.Term) (*ast.Term, error) {
 	if err != nil {
 		return nil, err
 	}
-	known := s.once(argument.String(), func() answer {
+	known := s.once(argument.String(), func(ctx context.Context) answer {
 		var user authenticationv1.UserInfo
 		if err := json.Unmarshal(document.Encode(s.request.Review.Object("userInfo").Term()), &user); err != nil {
 			return answer{err: err}
 		}
 		resource := schema.ParseGroupResource(query.Resource)
-		access, err := s.facts.Authorize(s.Context, user, authorizationv1.ResourceAttributes{
+		access, err := s.facts.Authorize(ctx, user, authorizationv1.ResourceAttributes{
 			Verb: document.AsObject(argument).Text("verb"), Group: resource.Group, Resource: resource.Resource,
 			Namespace: query.Namespace, Name: query.Name,
 		})

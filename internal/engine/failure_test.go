@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/pulwark/pulwark/internal/document"
 	"github.com/pulwark/pulwark/internal/engine"
@@ -55,6 +57,28 @@ func TestAnUnknownFactIsNotAnAbsentOne(t *testing.T) {
 	if says(t, verdict, "cannot read namespaces: connection refused"); !verdict.Denied() {
 		t.Error("the delete passed, though its Namespace may be protected")
 	}
+}
+
+// hangingPods never answers about Pods and, like a client, answers nothing once its time is up.
+type hangingPods struct{ *inventory.Files }
+
+func (h hangingPods) Find(ctx context.Context, query inventory.Query) ([]document.Object, error) {
+	if query.Resource == "pods" {
+		<-ctx.Done()
+	}
+	found, err := h.Files.Find(ctx, query)
+	return found, errors.Join(err, ctx.Err())
+}
+
+func TestAFactThatHangsFailsOnlyTheRuleThatAsks(t *testing.T) {
+	rules := load(t, module("p", "# METADATA\n# custom: {match: [{resources: [stacks.pulumi.com], operations: [DELETE]}]}\npackage acme.asks\n"+
+		`warn contains "x" if pulwark.list({"resource": "pods"})`))
+	disposable := stack(t, "destroyOnFinalize: true").WithText("false", "metadata", "labels", "pulwark.dev/protect")
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithTimeout(t.Context(), 9*time.Second)
+		defer cancel()
+		expect(t, must(rules.Validate(ctx, engine.NewRequest(none, disposable), hangingPods{noFacts}))(t), "warn asks")
+	})
 }
 
 func TestNoSecretValueLeavesThroughAUsersRule(t *testing.T) {

@@ -51,6 +51,13 @@ func DecodeObject(data []byte) (Object, error) {
 	return object, nil
 }
 
+// Footprint estimates the memory that JSON takes once decoded. Values cost far more than their text.
+func Footprint(data []byte) int64 {
+	const perValue = 128
+	values := bytes.Count(data, []byte(",")) + bytes.Count(data, []byte("{")) + bytes.Count(data, []byte("["))
+	return int64(len(data) + perValue*values)
+}
+
 type decoder struct {
 	tokens jsontext.Decoder
 	text   string // strings are slices of it, not copies

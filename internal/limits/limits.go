@@ -33,6 +33,10 @@ const (
 	RequestsInFlight = 1024
 	// BytesInFlight bounds the reviews being judged at once; the others wait their turn.
 	BytesInFlight = 8 << 20
+	// MemoryInFlight does the same for what they take once decoded.
+	MemoryInFlight = 64 << 20
+	// ListMemory bounds what one live list of facts takes once decoded.
+	ListMemory = 96 << 20
 )
 
 // Reader fails, instead of ending quietly, once more than its limit has been read.

@@ -44,12 +44,16 @@ type Server struct {
 	log      *slog.Logger
 	inFlight atomic.Int64
 	room     *semaphore.Weighted // bytes of reviews being judged
+	memory   *semaphore.Weighted // what they take once decoded
 	draining atomic.Bool
 }
 
 // NewServer returns a server with no request in flight.
 func NewServer(m *metrics.Metrics, events Recorder, log *slog.Logger) *Server {
-	return &Server{metrics: m, events: events, log: log, room: semaphore.NewWeighted(limits.BytesInFlight)}
+	return &Server{
+		metrics: m, events: events, log: log,
+		room: semaphore.NewWeighted(limits.BytesInFlight), memory: semaphore.NewWeighted(limits.MemoryInFlight),
+	}
 }
 
 // Drain closes each connection after its next answer, so that the API server has moved to
@@ -111,7 +115,7 @@ func (s *Server) decide(w http.ResponseWriter, r *http.Request, hook Hook, deadl
 	ctx, cancel := context.WithDeadline(r.Context(), deadline)
 	defer cancel()
 	if s.room.Acquire(ctx, max(size, leastWeight)) != nil {
-		return request, decision, refusal{http.StatusTooManyRequests, errors.New("it waited too long behind other requests")}
+		return request, decision, errWaited
 	}
 	defer s.room.Release(max(size, leastWeight))
 
@@ -122,6 +126,11 @@ func (s *Server) decide(w http.ResponseWriter, r *http.Request, hook Hook, deadl
 	} else if err != nil {
 		return request, decision, err
 	}
+	footprint := min(document.Footprint(body.Bytes()), limits.MemoryInFlight)
+	if s.memory.Acquire(ctx, footprint) != nil {
+		return request, decision, errWaited
+	}
+	defer s.memory.Release(footprint)
 	review, err := document.DecodeObject(body.Bytes())
 	if err == nil {
 		request, err = engine.ReadReview(review)
@@ -139,6 +148,8 @@ func (s *Server) decide(w http.ResponseWriter, r *http.Request, hook Hook, deadl
 	decision, err = hook(ctx, request)
 	return request, decision, err
 }
+
+var errWaited = refusal{http.StatusTooManyRequests, errors.New("it waited too long behind other requests")}
 
 // refusal is an error that comes before the review is read, and so needs an HTTP status.
 type refusal struct {

@@ -130,6 +130,9 @@ func (s *scan) judgeAll(ctx context.Context) error {
 			// One broken aggregated API or conversion webhook must not hide every other finding.
 			if err = fmt.Errorf("cannot list %s: %w", p, err); p.String() != stacks {
 				s.gaps.add(err.Error())
+				s.mutex.Lock()
+				defer s.mutex.Unlock()
+				s.outcome.unlisted = err
 				return nil
 			}
 			return err

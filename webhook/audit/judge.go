@@ -22,6 +22,10 @@ func (s *scan) judge(ctx context.Context, resource facts.Resource, object docume
 	if s.Install.holds(resource, object.Namespace(), object.Name()) {
 		return
 	}
+	if reason := object.Text(facts.Unread); reason != "" {
+		s.gaps.add(fmt.Sprintf("cannot read %s: %s", engine.NewRequest(object, document.Object{}).Name(), reason))
+		return
+	}
 	began := time.Now()
 	standing, err := s.Engine.Standing(ctx, object, holderView{s.snapshot, holder{resource.Kind, object.Name()}})
 	if err != nil {

@@ -115,7 +115,7 @@ func (k *Keeper) audit(ctx context.Context) (judging time.Duration, err error) {
 	if len(outcome.Gaps) > 0 && !slices.Equal(outcome.Gaps, k.gaps) {
 		slog.Warn("the audit is incomplete", "reasons", outcome.Gaps)
 	}
-	k.gaps = outcome.Gaps
+	k.gaps, err = outcome.Gaps, outcome.unlisted
 	for _, kind := range k.kinds {
 		err = errors.Join(err, k.Cluster.publish(ctx, kind, k.Install.Name, outcome))
 	}

@@ -27,6 +27,8 @@ type Outcome struct {
 
 	rules   []*engine.Rule
 	judging time.Duration // summed over the objects
+	// unlisted is why some kind is missing, so that a finding's absence proves nothing.
+	unlisted error
 }
 
 // Object is what is known of one stored object.

@@ -90,6 +90,9 @@ func (c *Cluster) publish(ctx context.Context, kind facts.Resource, name string,
 		}
 		delete(stored, namespace)
 	}
+	if outcome.unlisted != nil {
+		return first
+	}
 	for namespace := range stored {
 		first = cmp.Or(first, ignoreNotFound(c.metadata.Resource(kind.GroupVersionResource).Namespace(namespace).Delete(ctx, name, metav1.DeleteOptions{})))
 	}

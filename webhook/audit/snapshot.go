@@ -47,17 +47,26 @@ func (s *snapshot) Find(ctx context.Context, query inventory.Query) ([]document.
 			}
 			query.Namespace = ""
 		}
-		store, err := s.storeFor(ctx, resource, query)
-		if err != nil {
-			return nil, err
-		}
-		found, err := store.Find(query)
+		found, err := s.find(ctx, resource, query)
 		if err != nil {
 			return nil, err
 		}
 		objects = append(objects, found...)
 	}
 	return objects, nil
+}
+
+func (s *snapshot) find(ctx context.Context, resource facts.Resource, query inventory.Query) ([]document.Object, error) {
+	// To learn that a CRD has an instance, it need not hold them all.
+	if query.Limit > 0 && query.Index == nil && s.reach.covers(part{resource, query.Namespace}) {
+		query.Resource = resource.String()
+		return s.Cluster.facts.Find(ctx, query)
+	}
+	store, err := s.storeFor(ctx, resource, query)
+	if err != nil {
+		return nil, err
+	}
+	return store.Find(query)
 }
 
 // storeFor returns a store that holds all that may be read of what a query selects.

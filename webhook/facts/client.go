@@ -118,17 +118,6 @@ func read(ctx context.Context, request *rest.Request) ([]byte, error) {
 	return data, result.Error()
 }
 
-func decode(data []byte, resource Resource) (document.Object, error) {
-	object, err := document.DecodeObject(data)
-	if object.Get("kind") == nil { // the items of a built-in list have none
-		object = object.WithText(resource.Kind, "kind").WithText(resource.GroupVersion().String(), "apiVersion")
-	}
-	if resource.String() == "secrets" { // where the chart grants them, it is for their labels
-		object = object.With(nil, "data").With(nil, "metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration")
-	}
-	return object, err
-}
-
 // Authorize implements inventory.Facts.
 func (c *Client) Authorize(ctx context.Context, user authenticationv1.UserInfo, what authorizationv1.ResourceAttributes) (inventory.Access, error) {
 	extra := map[string]authorizationv1.ExtraValue{}

@@ -130,7 +130,7 @@ func (w *watch) follow(ctx context.Context, store *inventory.Store, version stri
 		} else if err != nil {
 			return "", err
 		}
-		object, err := decode(event.Object, w.resource)
+		object, err := decodeOrOutline(event.Object, w.resource)
 		if err != nil {
 			return "", err
 		}
@@ -151,6 +151,9 @@ func (w *watch) follow(ctx context.Context, store *inventory.Store, version stri
 
 func (w *watch) keep(store *inventory.Store, object document.Object) {
 	redacted, err := w.cache.redact(object)
+	if reason := object.Text(Unread); reason != "" {
+		err = errors.New(reason)
+	}
 	if err != nil { // one odd object must not stop the watch, nor bring its secrets in
 		slog.Warn("keeping only the metadata of an object", "resource", w.resource.String(), "namespace", object.Namespace(), "name", object.Name(), "error", err)
 	}

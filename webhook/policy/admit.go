@@ -42,7 +42,7 @@ func (l *Loader) Admit(ctx context.Context, request engine.Request) ([]engine.Fi
 		find(engine.Deny, problem.Error())
 		return findings, nil
 	}
-	advice, _ := advise(ctx, l.Facts.Client, rules) // the status will have it, if it cannot be had now
+	advice := advise(ctx, l.Facts.Client, rules)
 	find(engine.Warn, strings.Join(advice[candidate.Name], "\n"))
 	return findings, nil
 }

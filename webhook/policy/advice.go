@@ -11,7 +11,8 @@ import (
 )
 
 // advise finds, by source, the users' rules that would never run or could never read their facts.
-func advise(ctx context.Context, cluster *facts.Client, rules *engine.Engine) (map[string][]string, error) {
+// Of an API that does not answer it says nothing.
+func advise(ctx context.Context, cluster *facts.Client, rules *engine.Engine) map[string][]string {
 	advice := map[string][]string{}
 	served := map[string]bool{}
 	for _, rule := range rules.Rules() {
@@ -25,10 +26,8 @@ func advise(ctx context.Context, cluster *facts.Client, rules *engine.Engine) (m
 			for _, pattern := range match.Resources {
 				name, _, _ := strings.Cut(pattern, "/")
 				if _, asked := served[name]; !asked && !strings.HasPrefix(name, "*") {
-					var err error
-					if _, served[name], err = cluster.Resolve(ctx, name); err != nil {
-						return nil, err
-					}
+					_, found, err := cluster.Resolve(ctx, name)
+					served[name] = found || err != nil
 				}
 				if why := neverDelivered(match, pattern); why != "" {
 					note("matches %s, which the hooks never deliver: %s", pattern, why)
@@ -38,14 +37,12 @@ func advise(ctx context.Context, cluster *facts.Client, rules *engine.Engine) (m
 			}
 		}
 		for _, resource := range slices.DeleteFunc(append([]string{rule.Index}, rule.Reads...), func(name string) bool { return name == "" }) {
-			if readable, err := cluster.Readable(ctx, resource); err != nil {
-				return nil, err
-			} else if !readable {
+			if readable, err := cluster.Readable(ctx, resource); err == nil && !readable {
 				note("reads %s, which Pulwark may not read or the cluster does not serve: see the chart's value read", resource)
 			}
 		}
 	}
-	return advice, nil
+	return advice
 }
 
 func neverDelivered(match engine.Match, pattern string) string {

@@ -4,6 +4,7 @@ package policy
 import (
 	"context"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -22,6 +23,8 @@ const Resource = "policies.pulwark.dev"
 const (
 	pollEvery   = 200 * time.Millisecond
 	resyncEvery = 5 * time.Second // picks up CRDs as they come, and rights as they are granted
+	// usersIndexWait is as long as a kind that cannot be listed holds up a load.
+	usersIndexWait = 5 * time.Second
 )
 
 // Loader swaps in a new engine when a policy changes. Set the exported fields before Start.
@@ -106,14 +109,30 @@ func (l *Loader) sync(ctx context.Context) error {
 
 // loadFacts builds each index before its rule is in force. A user's that cannot be built fails only that rule.
 func (l *Loader) loadFacts(ctx context.Context, next *engine.Engine) error {
+	if err := l.Facts.Load(ctx, "namespaces", "workspaces.auto.pulumi.com", engine.ExceptionResource); err != nil {
+		return err
+	}
+	var users sync.WaitGroup
+	defer users.Wait()
 	for _, rule := range next.Rules() {
-		if index := rule.StoredIndex(); index != nil {
-			if _, err := l.Facts.Find(ctx, inventory.Query{Resource: index.Resource, Index: index}); err != nil && rule.BuiltIn() {
+		index := rule.StoredIndex()
+		if index == nil {
+			continue
+		}
+		query := inventory.Query{Resource: index.Resource, Index: index}
+		if rule.BuiltIn() {
+			if _, err := l.Facts.Find(ctx, query); err != nil {
 				return err
 			}
+		} else if next != l.Engine() {
+			users.Go(func() {
+				ctx, cancel := context.WithTimeout(ctx, usersIndexWait)
+				defer cancel()
+				_, _ = l.Facts.Find(ctx, query)
+			})
 		}
 	}
-	return l.Facts.Load(ctx, "namespaces", "workspaces.auto.pulumi.com", engine.ExceptionResource)
+	return nil
 }
 
 func (l *Loader) swap(next *engine.Engine, version string) {

@@ -19,10 +19,7 @@ const longestCondition = 8192
 
 // report writes each Policy's status. Every replica comes to the same one, so only the first writes.
 func (l *Loader) report(ctx context.Context, rules *engine.Engine, policies []v1alpha1.Policy) error {
-	advice, err := advise(ctx, l.Facts.Client, rules)
-	if err != nil {
-		return err
-	}
+	advice := advise(ctx, l.Facts.Client, rules)
 	l.logAdvice(rules, advice)
 
 	var problems []error

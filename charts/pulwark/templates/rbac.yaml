@@ -37,7 +37,7 @@ rules:
     verbs: [get, list, watch]
   {{- end }}
   - apiGroups: [authorization.k8s.io]
-    resources: [selfsubjectrulesreviews, subjectaccessreviews]
+    resources: [selfsubjectaccessreviews, subjectaccessreviews]
     verbs: [create]
   # Our own kinds.
   - apiGroups: [pulwark.dev]
@@ -50,7 +50,7 @@ rules:
     resources: [exceptions]
     verbs: [delete]
   # Where findings go.
-  - apiGroups: ["", events.k8s.io]
+  - apiGroups: [""]
     resources: [events]
     verbs: [create, patch]
   - apiGroups: [openreports.io]

@@ -1,9 +1,7 @@
 package engine
 
 import (
-	"cmp"
 	"crypto/sha256"
-	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -30,7 +28,7 @@ func (r *Rule) bind(p *program) error {
 		}
 	}
 	if !r.BuiltIn() {
-		if err := p.checkHelpers(modules); err != nil {
+		if err := r.checkReferences(modules); err != nil {
 			return err
 		}
 		r.Reads = withResourcesNamedIn(modules, r.Reads)
@@ -53,21 +51,6 @@ func (r *Rule) bind(p *program) error {
 	}
 	r.index = &inventory.Index{Name: r.ID, Resource: r.Index, Version: string(version.Sum(nil)), Keys: p.keysOf(newEntry(r.path, "index"))}
 	return nil
-}
-
-// checkHelpers finds misspelt helpers, which Rego would take for absent data.
-func (p *program) checkHelpers(modules []*ast.Module) error {
-	var problems []error
-	for _, module := range modules {
-		ast.WalkTerms(module, func(term *ast.Term) bool {
-			ref, ok := term.Value.(ast.Ref)
-			if ok && len(ref) > len(libraryPath) && ref.HasPrefix(libraryPath) && len(p.compiler.GetRulesDynamicWithOpts(ref[:len(libraryPath)+1], ast.RulesOptions{})) == 0 {
-				problems = append(problems, located(cmp.Or(term.Location, module.Package.Location), "there is no helper %s", ref[:len(libraryPath)+1]))
-			}
-			return false
-		})
-	}
-	return errors.Join(problems...)
 }
 
 // withResourcesNamedIn adds to the declared reads those that the modules spell out.

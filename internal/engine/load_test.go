@@ -23,6 +23,12 @@ func TestMistakesFailLoudlyWithTheirLine(t *testing.T) {
 		"# METADATA\n# title: x\n# match: []\n" + head + `deny contains "x"`:     "match must stand under custom",
 		head + "# METADATA\n# custom: {match: []}\n" + `deny contains "x"`:       "directly above the package",
 		withCustom("{matches: []}"):                                              `unknown field "matches"`,
+		withCustom("{match: [{resources: [ingresses]}]}"):                        "write ingresses.networking.k8s.io",
+		withCustom("{match: [{resources: [deploymnts.apps]}]}"):                  "did you mean deployments.apps?",
+		withCustom("{match: [{preview: true}]}") + " if input.review":            "matches only previews",
+		withCustom("{parameters: {max: {}}}") + " if input.parameters.mx":        "did you mean max?",
+		head + `deny contains "x" if input.preview.steps[0]`:                     "p/rule.rego:2: a rule has input.preview only if",
+		head + `deny contains "x" if data.inventory.cluster`:                     "use pulwark.get or pulwark.list",
 		withCustom("{mode: strict}"):                                             `mode "strict"`,
 		withCustom("{match: [{resources: [stacks]}]}"):                           "write stacks.pulumi.com",
 		withCustom("{match: [{resources: [pods], operations: [create]}]}"):       `operation "create"`,
@@ -35,6 +41,8 @@ func TestMistakesFailLoudlyWithTheirLine(t *testing.T) {
 		says(t, err, cause)
 	}
 	load(t, module("p", "package acme.lib.names\nshort(x) := x"), module("q", withCustom("{severity: high, mode: off}")))
+	load(t, module("p", withCustom("{match: [{resources: [Deployment.apps, deployments.apps/scale, deployments.acme.io, pods], preview: true}]}")+
+		" if [input.review, input.preview, input.parameters.any]"))
 }
 
 func TestAPolicyWithAMistakeIsRefused(t *testing.T) {

@@ -172,25 +172,15 @@ func (m *Match) complete() error {
 		return fmt.Errorf(`by is %q, but can only be "run"`, m.By)
 	}
 	for _, resource := range m.Resources {
-		if full, ok := needsGroup[strings.ToLower(resource)]; ok {
-			return fmt.Errorf("resource %q needs its group: write %s", resource, full)
+		name, _, _ := strings.Cut(resource, "/")
+		if meant := inventory.Meant(name); meant != "" && !strings.Contains(name, ".") {
+			return fmt.Errorf("resource %q needs its group: write %s", name, meant)
+		} else if meant != "" {
+			return fmt.Errorf("there is no resource %q; did you mean %s?", name, meant)
 		}
 	}
 	return nil
 }
-
-// Without its group a resource would match nothing, in silence.
-var needsGroup = func() map[string]string {
-	full := map[string]string{}
-	for _, resource := range []string{
-		"stacks.pulumi.com", "programs.pulumi.com", "workspaces.auto.pulumi.com", "updates.auto.pulumi.com",
-		"deployments.apps", "statefulsets.apps", "daemonsets.apps", "replicasets.apps", "jobs.batch", "cronjobs.batch",
-	} {
-		plural, _, _ := strings.Cut(resource, ".")
-		full[plural], full[strings.TrimSuffix(plural, "s")] = resource, resource
-	}
-	return full
-}()
 
 // route is what picks the rules for a request.
 type route struct {

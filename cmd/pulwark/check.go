@@ -18,7 +18,7 @@ A PATH is a file, a folder, or - for standard input. The objects are inventory t
 Exit codes: 0 nothing denied, 1 denied, 2 could not judge.`,
 		Example: `  pulwark check stacks/
   pulwark check --old main/stacks branch/stacks
-  pulumi preview --json --show-replacement-steps | pulwark check - && pulumi up --yes`,
+  pulumi preview --json --show-sames --show-replacement-steps | pulwark check - && pulumi up --yes`,
 	}
 	var options check.Options
 	policy, format, flags := addPolicyFlags(command), addOutputFlag(command), command.Flags()

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 
 	"github.com/pulwark/pulwark/internal/api/v1alpha1"
@@ -83,13 +82,13 @@ func (c *checker) judgeWrite(ctx context.Context, w write) (engine.Verdict, erro
 	return verdict, err
 }
 
-// isAbout takes a finding without a field to be about the object's body as a whole.
+// isAbout takes a finding without a field to be about the object's body, labels or annotations as a whole.
 func isAbout(finding engine.Finding, opaque []document.Path) bool {
 	return slices.ContainsFunc(opaque, func(path document.Path) bool {
 		if len(finding.Field) > 0 {
 			return finding.Field.Overlaps(path)
 		}
-		return !finding.Failed && len(path) == 1 && (path[0] == ast.String("spec") || path[0] == ast.String("metadata"))
+		return !finding.Failed && slices.Contains([]string{"spec", "metadata", "metadata.labels", "metadata.annotations"}, path.String())
 	})
 }
 

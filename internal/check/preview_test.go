@@ -248,6 +248,11 @@ spec: {match: {kinds: [{apiGroups: [""], kinds: [Secret]}]}}
 	if len(outcome.Findings) != 2 || outcome.Findings[0].Message != "no team" || !strings.Contains(outcome.Findings[0].Subject.URN, "Secret::ci:ops/ci-web") {
 		t.Errorf("got %v, want a finding for each of the two Secrets", outcome.Findings)
 	}
+	for labels, want := range map[string][]string{unknownValue: nil, `{"app": "api"}`: {"deny secrets-have-a-team"}} {
+		digest := previewFile(t, "preview.json", fmt.Sprintf(`{"changeSummary": {"create": 1}, "steps": [{"op": "create", "urn": %q,
+			"newState": {"custom": true, "inputs": {"metadata": {"name": "key", "labels": %s}}}}]}`, opsURN+"kubernetes:core/v1:Secret::key", labels))
+		wantRules(t, checkPreview(t, digest, check.Options{}, policy), want...)
+	}
 }
 
 func TestALabelThatOthersSetIsNotLiftedByAnUpdate(t *testing.T) {

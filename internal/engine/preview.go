@@ -39,7 +39,11 @@ type Resource struct {
 func (e *Engine) ValidatePreview(ctx context.Context, preview Preview, facts inventory.Facts) (Verdict, error) {
 	s := e.newSession(ctx, Request{}, facts)
 	defer s.close()
-	s.previewed = preview.Objects
+	s.previewed = func(yield func(document.Object) bool) {
+		if yield(document.AsObject(preview.Input)) { // for the credentials that are known by their look
+			preview.Objects(yield)
+		}
+	}
 	s.guard.maxTime, s.guard.maxMemory = limits.PreviewRuleTime, math.MaxUint32
 	open, err := s.exceptionsAnd(preview.Allowed)
 	if err != nil {

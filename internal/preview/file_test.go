@@ -139,7 +139,7 @@ func TestStateThatDoesNotFitIsRefused(t *testing.T) {
 		wantError(t, err, "the state is that of shop/prod, but the preview is of ops/prod")
 	}
 	_, err := preview.Read(bytes.NewReader(recording(t, "unprotect-and-replace.plan.json")), mustState(t, export()))
-	wantError(t, err, "current state")
+	wantError(t, err, "not in the state")
 }
 
 func TestANewStackHasAnEmptyState(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
@@ -97,8 +98,8 @@ func (p *resourcePlan) importsReplacement() bool {
 }
 
 // findOld joins each resource with its state. One that an alias renames is in the state under a
-// URN for which the plan has no goal. The aliases that a child inherits are not recorded, so the
-// last resort is the only such resource of its type.
+// URN for which the plan has no goal. The aliases that a child inherits are not recorded: its name
+// may follow its parent's, and the last resort is the only such resource of its type.
 func (p plan) findOld(state *State) {
 	taken := map[resource.URN]bool{}
 	for _, planned := range p {
@@ -114,7 +115,9 @@ func (p plan) findOld(state *State) {
 			}
 		}
 	}
-	for _, planned := range p {
+	formerName := map[resource.URN]string{}
+	depth := func(planned *resourcePlan) int { return strings.Count(string(planned.urn.QualifiedType()), "$") }
+	for _, planned := range slices.SortedStableFunc(slices.Values(p), func(a, b *resourcePlan) int { return depth(a) - depth(b) }) {
 		if planned.old != nil || planned.Goal == nil || slices.Contains(planned.Steps, apitype.OpCreate) || slices.Contains(planned.Steps, apitype.OpImport) {
 			continue
 		}
@@ -123,6 +126,9 @@ func (p plan) findOld(state *State) {
 		for _, alias := range planned.Goal.Aliases {
 			urns, keys = append(urns, alias.URN), append(keys, key{cmp.Or(alias.Type, token), cmp.Or(alias.Name, name)})
 		}
+		if former, renamed := formerName[planned.Goal.Parent]; renamed {
+			keys = append(keys, key{token, former + strings.TrimPrefix(name, planned.Goal.Parent.Name())})
+		}
 		for _, urn := range urns {
 			planned.old = cmp.Or(planned.old, state.byURN[urn])
 		}
@@ -130,6 +136,9 @@ func (p plan) findOld(state *State) {
 			if planned.old == nil && len(free[k]) == 1 {
 				planned.old = free[k][0]
 			}
+		}
+		if planned.old != nil {
+			formerName[planned.urn] = planned.old.URN.Name()
 		}
 	}
 }
@@ -175,7 +184,7 @@ func (p *resourcePlan) goal() (*Resource, []string) {
 			inputs = append(inputs, ast.Item(ast.InternedTerm(key), value))
 		}
 		// A forced replace lists every input as added. Two masked values may still differ.
-		if p.old != nil && (!value.Equal(before.Get(key)) || document.Text(value) == Secret) {
+		if p.old != nil && (!value.Equal(before.Get(key)) || document.Text(value) == Secret || diff.Updates.Get(key) != nil) {
 			diffs = append(diffs, key)
 		}
 	}

@@ -81,7 +81,9 @@ func Read(source io.Reader, state *State) (*Preview, error) {
 		return nil, err
 	}
 	for _, step := range preview.Steps {
-		if step.removes() && step.Old == nil {
+		if step.removes() && step.Old == nil && state != nil {
+			return nil, fmt.Errorf("the preview would %s %s, which is not in the state: export it again, or check `pulumi preview --json`", step.Op, step.URN)
+		} else if step.removes() && step.Old == nil {
 			return nil, fmt.Errorf("the preview would %s %s but does not say what that resource is: pass the stack's current state with --state", step.Op, step.URN)
 		}
 	}

@@ -207,6 +207,25 @@ func TestAPlanIsJoinedWithTheInputsInTheState(t *testing.T) {
 	}
 }
 
+func TestAPlanShowsAChangeToANestedSecret(t *testing.T) {
+	const inputs = `{"tags": {"key": "[secret]"}}`
+	plan := fmt.Sprintf(`{"resourcePlans": {"%saws:s3/bucket:Bucket::logs": {"steps": ["update"], "goal": {"inputDiff": {"updates": %s}}}}}`, prefix, inputs)
+	p := mustRead(t, []byte(plan), mustState(t, export(bucket("logs", "1", `, "inputs": `+inputs))))
+	if !slices.Equal(p.Steps[0].Diffs, []string{"tags"}) {
+		t.Errorf("got the diffs %q", p.Steps[0].Diffs)
+	}
+}
+
+func TestInAPlanChildrenFollowTheirParentsAlias(t *testing.T) {
+	const app, child = prefix + "acme:index:App::", prefix + "acme:index:App$aws:s3/bucket:Bucket::"
+	plan := fmt.Sprintf(`{"resourcePlans": {
+		"%[2]sshop-a": {"steps": ["create-replacement", "replace", "delete-replaced"], "goal": {"parent": "%[1]sshop"}},
+		"%[2]sshop-b": {"steps": ["same"], "goal": {"parent": "%[1]sshop"}},
+		"%[1]sshop": {"steps": ["same"], "goal": {"aliases": ["%[1]sweb"]}}}}`, app, child)
+	state := export(`{"urn": "`+app+`web"}`, `{"urn": "`+child+`web-a", "custom": true, "protect": true}`, `{"urn": "`+child+`web-b", "custom": true}`)
+	wantChanges(t, mustRead(t, []byte(plan), mustState(t, state)), "replace shop-a (was web-a) protected destroys")
+}
+
 func TestAPlanThatDestroysNothingNeedsNoState(t *testing.T) {
 	wantChanges(t, mustRead(t, recording(t, "changes/gone-refresh/plan.json"), nil), "create orders")
 }

@@ -59,13 +59,13 @@ func (r *run) add(s *digestStep) error {
 	return nil
 }
 
-// An error may quote an address with its password.
-var userInURL = regexp.MustCompile(`://\S*@`)
+// An error may quote a credential that Pulumi does not know for one: in an address, as a setting, or bare.
+var credential = regexp.MustCompile(`(://)\S*(@)|(?i:((?:password|pwd|secret|token|key|sig)"?[=:]"?))[^\s:"&;]+|[\w-]*[A-Za-z0-9]{32}[\w-]*|\b(?:A[KS]IA|glpat-|xox.-)[\w-]+`)
 
 func (r *run) addDiagnostic(d *apitype.DiagnosticEvent) error {
 	if d.Severity == "error" && !d.Ephemeral && r.cause == "" {
 		line, _, _ := strings.Cut(strings.TrimSpace(colors.Never.Colorize(d.Message)), "\n")
-		r.failed, r.cause = true, userInURL.ReplaceAllString(strings.TrimPrefix(line, "error: "), "://[secret]@")
+		r.failed, r.cause = true, credential.ReplaceAllString(strings.TrimPrefix(line, "error: "), "$1$3"+Secret+"$2")
 	}
 	return nil
 }

@@ -54,6 +54,11 @@ _credential_name := concat("", [
 	`(_(\d+|B64|BASE64|BASE|DATA|JSON|VALUE|DEV|TEST|CI|STAGING|PROD|PRODUCTION|ADMIN|ROOT|RO|RW|READONLY|OLD|NEW|PRIMARY|SECONDARY))?$`,
 ])
 
+may_be_secret(value) if {
+	filled(value)
+	not _harmless(value)
+}
+
 _harmless(value) if _placeholder(value)
 
 _harmless(value) if lower(value) in {"true", "false", "yes", "no", "on", "off", "0", "1", "none", "auto", "enabled", "disabled"}
@@ -134,13 +139,25 @@ secret_values contains base64.decode(value) if {
 	base64.is_valid(value)
 }
 
+secret_values contains value if {
+	not operator_kind
+	some [_, text] in pulwark.strings(input.review.object, _hints)
+	some [_, pattern] in _patterns
+	some [_, value] in regex.find_all_string_submatch_n(pattern, text, -1)
+	not _placeholder(value)
+}
+
+secret_values contains text if {
+	some [path, text] in pulwark.strings(input.review.object, ["users"])
+	array.slice(path, count(path) - 1, count(path)) == ["kubeconfig"]
+}
+
 secret_values contains variable.value if {
 	not operator_kind
 	some [path, _] in pulwark.strings(input.review.object.spec, [""])
 	array.slice(path, count(path) - 3, count(path) - 2) == ["env"]
 	variable := object.get(input.review.object.spec, array.slice(path, 0, count(path) - 1), {})
 	filled(variable.name)
-	filled(variable.value)
 	credential_name(variable.name)
-	not _harmless(variable.value)
+	may_be_secret(variable.value)
 }

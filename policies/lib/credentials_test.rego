@@ -87,3 +87,8 @@ test_secret_values_are_known_for_stacks_secrets_and_workloads if {
 	env := [{"name": pair[0], "value": pair[1]} | some pair in [["PASSWORD", "hunter2"], ["MODE", "fast"], [1, "x"], ["TOKEN", 1]]]
 	masked(t.kube("v1", "Pod", "web", {"spec": {"containers": [{"env": env}]}})) == {"hunter2"}
 }
+
+test_what_is_known_by_its_look_is_masked_in_any_object if {
+	obj := t.kube("acme.io/v1", "Cluster", "eu", {"spec": {"url": "https://app:hunter2@db", "kubeconfig": "users: [a]", "for": "users"}})
+	lib.secret_values == {"hunter2", "users: [a]"} with input as t.creating(obj, [])
+}

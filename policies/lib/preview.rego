@@ -34,6 +34,8 @@ type_of(urn) := regex.replace(split(urn, "::")[2], `^.*\$`, "")
 
 name_of(urn) := concat("::", array.slice(split(urn, "::"), 3, count(urn)))
 
+is_default_provider(urn) if regex.match(`::pulumi:providers:[^:]+::default(_|$)`, urn)
+
 # title names a resource for people: a Kubernetes object as kubectl knows it, any other as the program does.
 title(step) := sprintf("%s %s/%s", [live.kind, live.namespace, live.name]) if {
 	live := step.old.object

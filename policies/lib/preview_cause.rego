@@ -167,6 +167,24 @@ _unexplained(step) if step.diffs == []
 
 _unexplained(step) if step.imports
 
+# A move to another provider, not another version, that no resource survives.
+_unexplained(step) if {
+	step.old.providerId != step.new.providerId
+	not _both_default(step.old.provider, step.new.provider)
+	not [step.old.provider, step.new.provider] in _survived_moves
+}
+
+_survived_moves := {[step.old.provider, step.new.provider] |
+	some step in input.preview.steps
+	step.op in {"same", "update"}
+	step.old.provider != step.new.provider
+}
+
+_both_default(a, b) if {
+	is_default_provider(a)
+	is_default_provider(b)
+}
+
 _provider_cause(step) := {
 	"why": _provider_change(object.get(step, ["old", "provider"], ""), object.get(step, ["new", "provider"], "")),
 	"keep": concat("", ["To lose nothing, ", _if_imports(step), "keep the provider and its settings as they were"]),

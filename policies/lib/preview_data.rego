@@ -41,8 +41,14 @@ _by_settings := {
 _holds_data(step, "database") if not step.old.inputs.dbClusterIdentifier
 
 _holds_data(step, "stack") if {
-	step.old.inputs.spec.destroyOnFinalize == true
+	step.old.inputs.spec.destroyOnFinalize in {true, "[secret]"}
 	not step.old.inputs.spec.preview == true
+}
+
+# What cannot be seen may hold data.
+_holds_data(step, kind) if {
+	kind in {"stack", "set of claims"}
+	step.old.inputs.spec == "[secret]"
 }
 
 _holds_data(step, "set of claims") if {
@@ -63,5 +69,31 @@ _loses_claims(step) if {
 	value := step.new.inputs.metadata[key]
 	not value in {step.old.object[key], "[unknown]", "[secret]"}
 }
+
+_loses_claims(step) if {
+	some reason in step.replaceReasons
+	reason in {"metadata.name", "metadata.namespace"}
+}
+
+# A plan gives no reasons, and a name that is not known yet is seldom the old one.
+_loses_claims(step) if {
+	step.replaceReasons == []
+	step.new.inputs.metadata.name == "[unknown]"
+}
+
+# In a chart an object's name is part of its URN, so a new name shows as a delete and a create.
+_loses_claims(step) if {
+	step.op == "delete"
+	names := _new_sets[[step.parent, _templates(step.old)]]
+	not step.old.object.name in names
+}
+
+_new_sets := grouped([[[step.parent, _templates(step.new)], object.get(step.new.inputs, ["metadata", "name"], "")] |
+	some step in input.preview.steps
+	step.op == "create"
+	step.type == "kubernetes:apps/v1:StatefulSet"
+])
+
+_templates(state) := {template.metadata.name | some template in state.inputs.spec.volumeClaimTemplates}
 
 _orphans(step) if step.old.inputs.metadata.annotations["pulumi.com/deletionPropagationPolicy"] in {"orphan", "Orphan"}

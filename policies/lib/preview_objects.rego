@@ -20,8 +20,27 @@ in_namespaces_labelled(steps, value) := [step |
 	count(_labelled_namespaces) > 0
 	some step in steps
 	some namespace in _labelled_namespaces[[_namespace_of(step), value]]
-	not _in_another_cluster(step, namespace)
+	_under_label(step, namespace, value)
 ]
+
+# In doubt about the cluster, a label protects, and does not release.
+_under_label(step, namespace, "true") if not _in_another_cluster(step, namespace)
+
+_under_label(step, namespace, "false") if step.old.provider == namespace.old.provider
+
+_under_label(step, namespace, "false") if {
+	cluster := _cluster_of(step.old.provider)
+	cluster == _cluster_of(namespace.old.provider)
+	not cluster.kubeconfig == "[secret]"
+}
+
+_cluster_settings := {"kubeconfig", "context", "cluster", "clusterIdentifier"}
+
+_cluster_of(provider) := object.filter(by_urn[provider].old.inputs, _cluster_settings) if {
+	by_urn[provider].old.inputs
+} else := {} if {
+	is_default_provider(provider)
+}
 
 _namespace_of(step) := step.old.object.namespace
 

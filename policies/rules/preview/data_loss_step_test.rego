@@ -61,6 +61,8 @@ test_only_an_armed_stack_holds_data if {
 	loses(stack({"destroyOnFinalize": true}))
 	not loses(stack({"destroyOnFinalize": true, "preview": true}))
 	not loses(stack({}))
+	loses(stack({"destroyOnFinalize": "[secret]"}))
+	loses(stack("[secret]"))
 }
 
 stack(spec) := t.kube("delete", "pulumi.com", "Stack", "api", inputs({"spec": spec}))
@@ -80,6 +82,35 @@ test_a_stateful_set_holds_data_where_its_claims_go_or_are_left_behind if {
 	not loses(stateful_set("delete", object.union(deleting, orphaning), {}))
 	not loses(stateful_set("replace", {}, {"name": "db", "namespace": "[unknown]"}))
 	not loses(t.kube("delete", "apps", "StatefulSet", "db", inputs(deleting)))
+}
+
+test_a_stateful_set_under_a_name_that_is_not_known_loses_its_claims if {
+	loses(stateful_set("replace", {}, {"name": "[unknown]"}))
+	unknown := stateful_set("replace", {}, {"name": "[unknown]"})
+	loses(object.union(unknown, {"replaceReasons": ["metadata.name"]}))
+	not loses(object.union(unknown, {"replaceReasons": ["spec.selector"]}))
+}
+
+with_claims(name, template) := {"inputs": {
+	"metadata": {"name": name},
+	"spec": {"volumeClaimTemplates": [{"metadata": {"name": template}}]},
+}}
+
+test_a_stateful_set_that_a_chart_renames_loses_its_claims if {
+	old := t.kube("delete", "apps", "StatefulSet", "db", {"old": with_claims("db", "data")})
+	new := t.step("create", old.type, "pg", {"new": with_claims("pg", "data")})
+	count(messages([old, new])) == 1
+	messages([old, object.union(new, {"new": with_claims("db", "data")})]) == set()
+	messages([old, object.union(new, {"new": with_claims("pg", "queue")})]) == set()
+	messages([old, object.union(new, {"parent": t.component("same", "other").urn})]) == set()
+}
+
+test_a_disposable_namespace_frees_nothing_in_another_cluster if {
+	claim := t.claim("delete", "cache", {"old": {"provider": t.provider("own")}})
+	steps := [t.namespace("same", t.labelled("false")), claim]
+	count(messages(steps)) == 1
+	count(messages(array.concat(steps, [t.step("same", "pulumi:providers:aws", "own", inputs({"context": "green"}))]))) == 1
+	messages(array.concat(steps, [t.step("same", "pulumi:providers:aws", "own", inputs({"namespace": "shop"}))])) == set()
 }
 
 test_what_is_disposable_may_go if {

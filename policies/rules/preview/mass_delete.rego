@@ -113,7 +113,10 @@ _is_custom_type(token) if {
 	not regex.match(`^kubernetes:(helm\.sh/v\d+:Chart$|yaml/|kustomize/)`, token)
 }
 
-_is_custom_type(token) if split(token, ":")[0] in (_provider_packages - {"kubernetes"})
+_is_custom_type(token) if {
+	split(token, ":")[0] in (_provider_packages - {"kubernetes"})
+	not regex.match(`^(aws|azure|gcp):[^/]+$`, token) # these providers' own types have a slash
+}
 
 _provider_packages := {split(token, ":")[0] |
 	some tokens in [
@@ -129,7 +132,7 @@ _unseen := 0 if {
 } else := input.preview.unlisted - count({urn |
 	some urn in ({step.parent | some step in input.preview.steps} | {step.provider | some step in input.preview.steps})
 	not preview.by_urn[urn]
-	not regex.match(`::pulumi:providers:[^:]+::default(_|$)`, urn) # never counted
+	not preview.is_default_provider(urn) # never counted
 })
 
 _likely(urn) if count(_gone[urn]) > _unseen

@@ -114,3 +114,11 @@ test_allowing_a_component_covers_all_under_it if {
 	beside := [t.bucket("delete", sprintf("b%d", [i]), {}) | some i in numbers.range(1, 21)]
 	verdict(array.concat(steps, [beside]), {"excepted": {app.urn}}) == denies(t.root)
 }
+
+test_a_hidden_component_may_borrow_a_providers_package if {
+	under := {token: t.given([t.queue("delete", name, {"parent": t.urn(token, "net")}) | some name in ["a", "b"]]) |
+		some token in ["aws:acme:Network", "aws:ec2/vpc:Vpc"]
+	}
+	count(rule.deny) == 1 with input as under["aws:acme:Network"]
+	rule.deny == set() with input as under["aws:ec2/vpc:Vpc"]
+}

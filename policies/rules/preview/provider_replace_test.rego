@@ -42,3 +42,12 @@ test_excepted_resources_and_disposable_stacks_pass if {
 	rule.deny == set() with input as t.given_and([jobs], {"excepted": {jobs.urn}})
 	rule.deny == set() with input as t.given_and([jobs], {"settings": {"disposable": true}})
 }
+
+test_a_move_with_no_reasons_is_the_providers_unless_a_resource_survives_it if {
+	move := {"diffs": ["tags"], "provider": t.provider("eu"), "new": {"provider": t.provider("eu"), "providerId": "2"}}
+	count(rule.deny) == 1 with input as t.given([t.queue("replace", "jobs", move)])
+	rule.deny == set() with input as t.given([t.queue("replace", "jobs", move), t.queue("update", "mail", move)])
+
+	upgrade := {"provider": t.provider("default_7"), "new": {"provider": t.provider("default_7")}}
+	rule.deny == set() with input as t.given([t.queue("replace", "jobs", object.union(move, upgrade))])
+}

@@ -4,7 +4,8 @@
 #   Refuses a credential that anyone who may read the object can see: `secrets`, a Literal in
 #   `secretsRef` or `gitAuth`, the value of a variable with a credential's name, a password in a URL
 #   or a connection string, and a recognisable token or private key anywhere in a spec or a Program. An
-#   empty passphrase, a region, a flag, a path, a placeholder or a Secret's name is none.
+#   empty passphrase, a region, a flag, a path, a placeholder or a Secret's name is none. Any other
+#   value under a config key such as `dbPassword` gets a warning.
 # custom:
 #   match:
 #     - resources: [stacks.pulumi.com, programs.pulumi.com, workspaces.auto.pulumi.com, updates.auto.pulumi.com]
@@ -16,6 +17,17 @@ import data.pulwark.lib
 deny contains {"msg": concat(" ", [credential.what, "is in plain text"]), "field": credential.path, "fix": _fix(credential)} if {
 	some credential in lib.credentials
 	not _said_already(credential)
+}
+
+warn contains {
+	"msg": sprintf("config %s looks like a credential in plain text", [key]),
+	"field": ["spec", "config", key],
+	"fix": "Put it in a Secret and refer to that in spec.secretsRef",
+} if {
+	some key, value in input.review.object.spec.config
+	regex.match(`(?i)(password|passphrase|token|(client_?secret)|(secret|private|api)_?(access_?)?key)$`, key)
+	lib.may_be_secret(value)
+	not ["spec", "config", key] in {lib.flat(credential.path) | some credential in lib.credentials}
 }
 
 # A token in a variable or a secret value is found twice: by its place and by its look.

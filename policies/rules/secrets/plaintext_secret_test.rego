@@ -34,3 +34,13 @@ test_the_fix_fits_the_place if {
 		"Put it in a Secret and refer to that with valueFrom.secretKeyRef",
 	}
 }
+
+warned(config) := fields if {
+	fields := t.fields(rule.warn) with input as t.creating(t.stack({"config": config}), [])
+}
+
+test_config_with_a_credentials_name_gets_a_warning if {
+	warned({"app:dbPassword": "hunter2", "aws:secretKey": "hunter2"}) == {"spec.config.app:dbPassword", "spec.config.aws:secretKey"}
+	warned({"app:passwordPolicy": "strict", "app:usePassword": "true", "app:secret": "db", "app:token": "/run/token"}) == set()
+	warned({"app:token": t.token}) == set() # it is refused
+}

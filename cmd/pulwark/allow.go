@@ -72,7 +72,8 @@ func newAllowCommand() *cobra.Command {
 			err = exceptions.Grant(command.Context(), client, exception)
 		}
 		if err == nil {
-			_, err = fmt.Fprintf(command.OutOrStdout(), "Exception %s is in force until %s\n", exception.Name, exception.Spec.ExpiresAt.UTC().Format(time.RFC3339))
+			_, err = fmt.Fprintf(command.OutOrStdout(), "Exception %s is in force until %s, for %v and %s\n", exception.Name,
+				exception.Spec.ExpiresAt.UTC().Format(time.RFC3339), subjects, cmp.Or(strings.Join(*rules, ", "), "every rule"))
 		}
 		return err
 	}

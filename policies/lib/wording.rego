@@ -30,6 +30,9 @@ allow_command(objects) := sprintf("pulwark allow %s%s --reason intended", [
 	_in_namespace(objects[0]),
 ])
 
+# The same for some rules only, so that letting one thing pass does not open the object to every other.
+allow_only(rules, objects) := concat(" --rule ", array.concat([allow_command(objects)], rules))
+
 # A custom kind called Namespace must not open the real one.
 _allow_kind(obj) := resource_of(obj) if {
 	obj.kind in cluster_scoped_kinds
@@ -52,7 +55,10 @@ being_created(obj) if {
 }
 
 # The command that frees a protected or guarded object, with all that holds data and goes with it.
-release_command(obj) := allow_command(_with_claims(obj)) if {
+release_command(obj) := allow_only(["stack-destroy", "protected-delete"], [obj]) if {
+	is_stack(obj)
+	protected(obj)
+} else := allow_command(_with_claims(obj)) if {
 	protected(obj)
 } else := label_command(_with_claims(obj))
 

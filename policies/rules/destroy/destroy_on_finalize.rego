@@ -15,7 +15,7 @@ import data.pulwark.lib
 deny contains {
 	"msg": sprintf("%s %s, so deleting it must not destroy %s", [_name, lib.why_protected(lib.subject), _target]),
 	"field": "spec.destroyOnFinalize",
-	"fix": sprintf("Set spec.destroyOnFinalize to false. To arm it anyway: %s", [lib.allow_command([lib.subject])]),
+	"fix": sprintf("Set spec.destroyOnFinalize to false. To arm it anyway: %s", [_arm_anyway]),
 } if {
 	_arming
 	lib.protected(lib.subject)
@@ -52,6 +52,8 @@ _arming if {
 	_armed
 	not lib.armed(object.get(input.review, "oldObject", null))
 }
+
+_arm_anyway := lib.allow_only(["destroy-on-finalize"], [lib.subject])
 
 _name := lib.describe(lib.subject)
 

@@ -15,7 +15,10 @@ test_arming_a_protected_stack_is_refused if {
 	denied(t.creating(t.protected(t.armed), [])) == {{
 		"msg": "Stack shop/api is labelled protected, so deleting it must not destroy acme/api/prod",
 		"field": "spec.destroyOnFinalize",
-		"fix": "Set spec.destroyOnFinalize to false. To arm it anyway: pulwark allow Stack/api -n shop --reason intended",
+		"fix": concat(" ", [
+			"Set spec.destroyOnFinalize to false. To arm it anyway:",
+			"pulwark allow Stack/api -n shop --reason intended --rule destroy-on-finalize",
+		]),
 	}}
 	denied(t.creating(t.protected(t.plain), [])) == set()
 }
@@ -35,7 +38,10 @@ test_an_armed_stack_may_be_given_protection if {
 	request := t.updating(t.armed, t.protected(t.armed), [])
 	denied(request) == set()
 	{finding.fix | some finding in warned(request)} == {
-		"Pulwark will refuse the delete until you run: pulwark allow Stack/api -n shop --reason intended",
+		concat(" ", [
+			"Pulwark will refuse the delete until you run:",
+			"pulwark allow Stack/api -n shop --reason intended --rule stack-destroy --rule protected-delete",
+		]),
 	}
 }
 

@@ -62,4 +62,4 @@ _held_by(stack) := sprintf(", which %s manages", [lib.describe(stack)]) if {
 
 _fix(stack) := sprintf("To keep them, do not ask for a destroy. To DESTROY them: %s", [lib.release_command(stack)]) if {
 	not lib.being_created(stack) # what does not exist yet cannot be labelled
-} else := sprintf("To keep them, do not ask for a destroy. To DESTROY them: %s", [lib.allow_command([stack])])
+} else := sprintf("To keep them, do not ask for a destroy. To DESTROY them: %s", [lib.allow_only(["stack-destroy"], [stack])])

@@ -3,6 +3,8 @@ package pulwark.rules.destroy.stack_destroy_test
 import data.pulwark.rules.destroy.stack_destroy as rule
 import data.pulwark.tests.given_test as t
 
+releasing := "pulwark allow Stack/api -n shop --reason intended --rule stack-destroy --rule protected-delete"
+
 denied(request) := findings if {
 	findings := rule.deny with input as request
 }
@@ -23,7 +25,7 @@ test_deleting_an_armed_stack_is_refused if {
 }
 
 test_only_an_exception_frees_a_stack_in_a_protected_namespace if {
-	t.commands(denied(t.deleting(t.disposable(t.armed), [t.protected(t.shop)]))) == {"pulwark allow Stack/api -n shop --reason intended"}
+	t.commands(denied(t.deleting(t.disposable(t.armed), [t.protected(t.shop)]))) == {releasing}
 }
 
 test_a_template_of_type_destroy_is_refused_even_on_a_preview if {
@@ -31,7 +33,7 @@ test_a_template_of_type_destroy_is_refused_even_on_a_preview if {
 	findings := denied(t.creating(stack, []))
 	t.messages(findings) == {"an update of type destroy would destroy every resource of acme/api/prod"}
 	t.fields(findings) == {"spec.updateTemplate.spec.type"}
-	t.commands(findings) == {"pulwark allow Stack/api -n shop --reason intended"}
+	t.commands(findings) == {"pulwark allow Stack/api -n shop --reason intended --rule stack-destroy"}
 	denied(t.creating(t.disposable(stack), [])) == set()
 }
 

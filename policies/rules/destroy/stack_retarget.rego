@@ -110,7 +110,7 @@ _spells(target, change) if {
 	lib.backend_address(target) == change.to
 }
 
-_command := lib.allow_command([_old]) if {
+_command := lib.allow_only(["stack-retarget"], [_old]) if {
 	_protected
 } else := sprintf("%s %s --overwrite", [
 	lib.kubectl("annotate", _old),

@@ -88,6 +88,6 @@ test_only_an_exception_frees_a_protected_stack if {
 	denied(t.updating(deployed({}), t.disposable(dev), [])) == set()
 	every pair in [[t.protected(deployed({})), t.disposable(dev)], [deployed({}), t.protected(dev)]] {
 		findings := denied(t.updating(pair[0], announced(pair[1], "acme/api/dev"), []))
-		t.commands(findings) == {"pulwark allow Stack/api -n shop --reason intended"}
+		t.commands(findings) == {"pulwark allow Stack/api -n shop --reason intended --rule stack-retarget"}
 	}
 }

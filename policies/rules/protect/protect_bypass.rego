@@ -17,7 +17,7 @@ import data.pulwark.lib
 deny contains {
 	"msg": what,
 	"field": path,
-	"fix": sprintf("Leave it out. To go ahead, at the risk of DESTROYING what is replaced: %s", [lib.allow_command(_kept)]),
+	"fix": sprintf("Leave it out. To go ahead, at the risk of DESTROYING what is replaced: %s", [_command]),
 	"at_stake": _kept,
 } if {
 	count(_bypasses) > 0 # before any fact is read
@@ -60,3 +60,5 @@ _options := {
 }
 
 _kept := [stack | some stack in lib.stacks_at_stake; not lib.disposable(stack)]
+
+_command := lib.allow_only(["protect-bypass"], _kept)

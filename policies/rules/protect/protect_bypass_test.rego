@@ -14,7 +14,7 @@ ignoring(ref) := t.stack({"envRefs": {"PULUMI_OPTION_IGNORE_PROTECT": ref}})
 test_a_replace_list_is_refused if {
 	stack := t.stack({"updateTemplate": {"spec": {"replace": ["urn:a"]}}})
 	found(stack) == {"spec.updateTemplate.spec.replace"}
-	t.commands(denied(t.creating(stack, []))) == {"pulwark allow Stack/api -n shop --reason intended"}
+	t.commands(denied(t.creating(stack, []))) == {"pulwark allow Stack/api -n shop --reason intended --rule protect-bypass"}
 	found(t.update({"replace": ["urn:a"]})) == {"spec.replace"}
 	found(t.update({"replace": [], "target": ["urn:a"]})) == set()
 	found(t.disposable(stack)) == set()
@@ -47,6 +47,6 @@ test_an_update_answers_to_its_stack if {
 test_a_disposable_twin_cannot_force_a_replacement_in_another_stack if {
 	twin := t.disposable(t.named(t.stack({"preview": true}), "pr"))
 	update := t.update({"workspaceName": "pr", "replace": ["urn"]})
-	t.commands(denied(t.creating(update, [twin, t.plain]))) == {"pulwark allow Stack/api -n shop --reason intended"}
+	t.commands(denied(t.creating(update, [twin, t.plain]))) == {"pulwark allow Stack/api -n shop --reason intended --rule protect-bypass"}
 	denied(t.creating(update, [twin, t.disposable(t.plain)])) == set()
 }

@@ -67,5 +67,5 @@ _bad(value, field) := {
 _lifted(field) := {
 	"msg": sprintf("this would lift the protection of %s", [lib.describe(lib.subject)]),
 	"field": field,
-	"fix": sprintf("To keep it protected, leave this as it was. To lift it: %s", [lib.allow_command([lib.subject])]),
+	"fix": sprintf("To keep it protected, leave this as it was. To lift it: %s", [lib.allow_only(["protect-label"], [lib.subject])]),
 }

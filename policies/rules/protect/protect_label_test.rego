@@ -29,7 +29,7 @@ test_the_label_is_neither_removed_nor_changed if {
 	every obj in [t.config_map, t.disposable(t.config_map)] {
 		findings := denied(t.updating(t.protected(t.config_map), obj, []))
 		t.messages(findings) == {"this would lift the protection of ConfigMap shop/settings"}
-		t.commands(findings) == {"pulwark allow ConfigMap/settings -n shop --reason intended"}
+		t.commands(findings) == {"pulwark allow ConfigMap/settings -n shop --reason intended --rule protect-label"}
 	}
 	denied(t.updating(t.protected(t.config_map), t.protected(t.config_map), [])) == set()
 	denied(t.updating(t.disposable(t.config_map), t.config_map, [])) == set()

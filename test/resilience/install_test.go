@@ -121,6 +121,7 @@ modules: {late.rego: "package acme.late\ndeny contains \"too late\" if true"}`)
 		c.Admin.Shell(notes[len(notes)-1]).OK(t)
 		cluster.Eventually(t, func() error { return tryLeaky(c).Err() })
 		test().Exits(t, 1).Says(t, "pulwark.dev/managed")
+		c.Admin.Pulwark("audit").Says(t, "its hooks are not")
 	})
 
 	step("an upgrade undoes the switch-off, and can move to a given Secret", func(t *testing.T) {

@@ -40,6 +40,8 @@ func (c *Cluster) Settings(ctx context.Context, files []engine.Source, profile s
 		s.Notes = append(s.Notes, "if the chart is installed, its values are not applied: "+err.Error())
 	} else if err != nil {
 		return s, fmt.Errorf("cannot read the installed chart's values: %w", err)
+	} else if ours, _ := c.facts.Readable(ctx, policy.Resource); ours && s.Install.Name == "" {
+		s.Notes = append(s.Notes, "Pulwark's CRDs are installed but its hooks are not: nothing is enforced, and the chart's values are not applied")
 	}
 
 	given := func(name string) bool {

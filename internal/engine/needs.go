@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"fmt"
+	"hash/maphash"
 	"slices"
 	"strings"
 	"sync"
@@ -21,16 +21,18 @@ type need struct {
 	// ...or parts, of which all or any must be met.
 	parts []*need
 	kind  needKind
-	text  string // the same for equal needs
+	hash  uint64 // the same for equal needs
 }
 
-type needKind int
+type needKind uint8
 
 const (
 	needPath needKind = iota
 	needAll
 	needAny
 )
+
+var needSeed = maphash.MakeSeed()
 
 func leadsTo(path ast.Ref, wanted *ast.Term) *need {
 	var text strings.Builder
@@ -43,7 +45,7 @@ func leadsTo(path ast.Ref, wanted *ast.Term) *need {
 	if wanted != nil {
 		text.WriteString("=" + wanted.String())
 	}
-	return &need{path: path, wanted: wanted, text: text.String()}
+	return &need{path: path, wanted: wanted, hash: maphash.String(needSeed, text.String())}
 }
 
 func allOf(needs []*need) *need {
@@ -63,19 +65,19 @@ func anyOf(needs []*need) *need {
 
 // join leaves out repeats: each use of a helper brings all its needs again.
 func join(kind needKind, needs []*need) *need {
-	joined, texts := &need{kind: kind}, []string{}
+	joined := &need{kind: kind, hash: uint64(kind)}
 	for _, n := range needs {
 		parts := []*need{n}
 		if n.kind == kind {
 			parts = n.parts
 		}
 		for _, part := range parts {
-			if !slices.Contains(texts, part.text) {
-				joined.parts, texts = append(joined.parts, part), append(texts, part.text)
+			if !slices.ContainsFunc(joined.parts, func(other *need) bool { return other.hash == part.hash }) {
+				joined.parts, joined.hash = append(joined.parts, part), maphash.Comparable(needSeed, [2]uint64{joined.hash, part.hash})
 			}
 		}
 	}
-	if joined.text = fmt.Sprint(kind, texts); len(joined.parts) == 1 {
+	if len(joined.parts) == 1 {
 		return joined.parts[0]
 	}
 	return joined

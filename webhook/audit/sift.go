@@ -53,7 +53,9 @@ func neverJudged(resource facts.Resource) bool {
 // sift visits the objects of a part that may concern Pulwark. It finds them by their metadata, so the
 // rest of a cluster is neither sent in full nor evaluated.
 func (s *scan) sift(ctx context.Context, p part, visit func(document.Object) error) error {
-	if ofOperator(p.Resource) {
+	if s.keepsWhole(p) {
+		return s.eachWholeStack(ctx, p, visit)
+	} else if ofOperator(p.Resource) {
 		return s.Cluster.each(ctx, p, visit)
 	}
 	wanted, total := map[types.NamespacedName]bool{}, 0

@@ -25,6 +25,8 @@ type snapshot struct {
 	stores   memo[part, *inventory.Store]
 	singles  memo[single, *inventory.Store]
 	holdings memo[string, holdings] // by namespace
+	// wholeStacks spares the API server a second list of them.
+	wholeStacks inventory.Store
 }
 
 // single is an object of a resource that may not be listed, as a tenant's own Namespace is.
@@ -98,13 +100,39 @@ func (s *snapshot) list(ctx context.Context, kept part) (*inventory.Store, error
 	defer redactors.finish()
 	for _, p := range s.reach.within(kept.Resource, kept.namespace) {
 		if err := s.Cluster.each(ctx, p, func(object document.Object) error {
-			redactors.run(func() { store.Put(inventory.NewEntry(s.redact(object))) })
+			redactors.run(func() {
+				if store.Put(inventory.NewEntry(s.redact(object))); s.keepsWhole(p) {
+					s.wholeStacks.Put(inventory.NewEntry(object))
+				}
+			})
 			return nil
 		}); err != nil {
 			return nil, err
 		}
 	}
 	return store, nil
+}
+
+// keepsWhole is false in the server, which has the Stacks from its watch and keeps no secret value.
+func (s *snapshot) keepsWhole(p part) bool {
+	return s.Watched == nil && p.namespace == "" && p.String() == stacks
+}
+
+func (s *snapshot) eachWholeStack(ctx context.Context, p part, visit func(document.Object) error) error {
+	if _, err := s.storeFor(ctx, p.Resource, inventory.Query{}); err != nil {
+		return err
+	}
+	entries, err := s.wholeStacks.Entries(inventory.Query{})
+	for _, entry := range entries {
+		object, err := entry.Object()
+		if err == nil {
+			err = visit(object)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return err
 }
 
 func (s *snapshot) getOne(ctx context.Context, p part, name string) (*inventory.Store, error) {

@@ -154,18 +154,18 @@ func cpuOf(b *testing.B, replica *cluster.Replica) time.Duration {
 	return tick * time.Duration(fromProc(b, replica, "stat", beforeTheTimes+` (\d+)`)+fromProc(b, replica, "stat", beforeTheTimes+` \d+ (\d+)`))
 }
 
-func megabytesOf(b *testing.B, replica *cluster.Replica, field string) float64 {
-	b.Helper()
-	return float64(fromProc(b, replica, "status", field+`:\s*(\d+)`)) * 1024 / 1e6
+func megabytesOf(tb testing.TB, replica *cluster.Replica, field string) float64 {
+	tb.Helper()
+	return float64(fromProc(tb, replica, "status", field+`:\s*(\d+)`)) * 1024 / 1e6
 }
 
-func fromProc(b *testing.B, replica *cluster.Replica, file, pattern string) int {
-	b.Helper()
+func fromProc(tb testing.TB, replica *cluster.Replica, file, pattern string) int {
+	tb.Helper()
 	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", replica.PID(), file))
 	if err != nil {
-		b.Skip("only Linux tells what a process uses: ", err)
+		tb.Skip("only Linux tells what a process uses: ", err)
 	}
 	number, err := strconv.Atoi(string(regexp.MustCompile(pattern).FindSubmatch(text)[1]))
-	cluster.Must(b, err)
+	cluster.Must(tb, err)
 	return number
 }

@@ -12,7 +12,7 @@ import (
 const (
 	// garbageRoom is how far the heap may grow between collections under load. Rego makes much
 	// garbage and keeps little, so with Go's default the collector would take a third of the time.
-	garbageRoom = 48 << 20
+	garbageRoom = 64 << 20
 	// busyBytes of allocation between two looks tell load from the background's trickle.
 	busyBytes = 2 << 20
 	lookEvery = 250 * time.Millisecond
@@ -30,7 +30,7 @@ func paceCollector(ctx context.Context) error {
 		allocated += since
 		if idle++; since > busyBytes {
 			idle = 0
-			debug.SetGCPercent(int(max(garbageRoom*100/live, 100))) //nolint:gosec // It is at most 1200.
+			debug.SetGCPercent(int(max(garbageRoom*100/live, 100))) //nolint:gosec // It is at most 1600.
 		} else if idle == idleLooks {
 			debug.SetGCPercent(50)
 			debug.FreeOSMemory()

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/prometheus/common/model"
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -30,13 +31,14 @@ func newAllowCommand() *cobra.Command {
 	cluster, flags := addClusterFlags(command), command.Flags()
 	namespace := flags.StringP("namespace", "n", "", "the namespace of the objects (default that of the kubeconfig)")
 	reason := flags.String("reason", "", "why, for whoever reads the log")
-	duration := flags.Duration("for", 15*time.Minute, "how long it lasts")
+	duration := model.Duration(15 * time.Minute) // unlike Go's own, it knows days
+	flags.Var(&duration, "for", "how long it lasts, such as 90m or 7d")
 	rules := flags.StringSlice("rule", nil, "the `ID` of a rule that it covers (default all)")
 	dryRun := flags.Bool("dry-run", false, "print the Exception, for Git or for check --policy; this needs no cluster")
 	cobra.CheckErr(command.MarkFlagRequired("reason"))
 
 	command.RunE = func(command *cobra.Command, names []string) error {
-		if *duration <= 0 {
+		if duration <= 0 {
 			return errors.New("--for must be longer than zero")
 		}
 		current, _, _ := cluster.Namespace() // with no kubeconfig there is only the default
@@ -48,7 +50,7 @@ func newAllowCommand() *cobra.Command {
 					return nil, err
 				}
 			}
-			exception := exceptions.New(subjects, *rules, *reason, *duration)
+			exception := exceptions.New(subjects, *rules, *reason, time.Duration(duration))
 			return exception, exception.Spec.Validate(time.Now(), math.MaxInt64) // the reader of the Exception sets the limit
 		}
 

@@ -96,6 +96,31 @@ func TestTheIntervalFindsWhatIsNotWatchedAndZeroSwitchesAuditsOff(t *testing.T) 
 	}
 }
 
+func TestAReportOutlastsAnAuditThatCannotListItsKind(t *testing.T) {
+	t.Parallel()
+	c := cluster.New(t, cluster.Options{})
+	shop := c.Admin.In(c.Namespace(t))
+	installOpenReports(t, c)
+	c.Admin.Apply(sample.CRD("db.example.com", "databases", "Database")).OK(t)
+	c.Admin.Kubectl("wait", "--for=condition=Established", "crd/databases.db.example.com").OK(t)
+	shop.Apply(sample.Object("db.example.com/v1", "Database", "orders", "metadata: {labels: {pulwark.dev/protect: 'yes'}}")).OK(t)
+	webhook := c.MustInstall(t, cluster.Release{Values: "{auditIntervalSeconds: 1, read: [{apiGroups: [db.example.com], resources: [databases]}]}"})
+	awaitOutput(t, show(shop, namespaceReport), "policy: protect-label", "name: orders")
+
+	c.Admin.Apply(sample.CRD("db.example.com", "databases", "Database", `spec:
+  versions:
+  - {name: v1, served: false, storage: true, schema: &schema {openAPIV3Schema: {type: object}}}
+  - {name: v2, served: true, storage: false, schema: *schema}
+  conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {service: {namespace: default, name: absent}}}}`)).OK(t)
+	cluster.Eventually(t, func() error {
+		if !strings.Contains(webhook.Logs(), "the audit failed") {
+			return errors.New("no audit has failed yet")
+		}
+		return nil
+	})
+	shop.Intact(t, namespaceReport)
+}
+
 func TestAReplicaThatLosesTheLeaseGoesOnServingAndLeadsAgain(t *testing.T) {
 	t.Parallel()
 	c := cluster.New(t, cluster.Options{})

@@ -1,10 +1,10 @@
 package document
 
 import (
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"strconv"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/open-policy-agent/opa/v1/ast"
 )
 

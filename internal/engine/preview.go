@@ -50,7 +50,7 @@ func (e *Engine) ValidatePreview(ctx context.Context, preview Preview, facts inv
 		return Verdict{}, err
 	}
 
-	plan := e.planFor(planKey{route: route{preview: true}, policies: e.governing(document.Object{}, "")})
+	plan := e.planFor(planKey{preview: true, policies: e.governing(document.Object{}, "")})
 	settings := document.AsObject(plan.settings).With(ast.InternedTerm(preview.Disposable), "disposable")
 	scope := s.newScope(plan, Request{})
 	var (
@@ -86,8 +86,7 @@ func (e *Engine) ExceptByURN(ctx context.Context, findings []Finding, allowed []
 func (s *session) exceptionsAnd(allowed []string) (exceptions, error) {
 	open, err := s.exceptions()
 	if len(allowed) > 0 {
-		flag := v1alpha1.Exception{}
-		flag.Name = "--allow"
+		flag := v1alpha1.Exception{Name: "--allow"}
 		for _, urn := range allowed {
 			flag.Spec.Subjects = append(flag.Spec.Subjects, v1alpha1.Subject{URN: urn})
 		}

@@ -81,8 +81,7 @@ func (s *scope) describe(err error) error {
 	if reason := s.guard.reason(); reason != nil {
 		return reason
 	}
-	var unknown unknownFact
-	if errors.As(err, &unknown) {
+	if unknown, ok := errors.AsType[unknownFact](err); ok {
 		return unknown
 	}
 	var failure *topdown.Error

@@ -2,12 +2,12 @@ package manifest
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/open-policy-agent/opa/v1/ast"
 
 	"github.com/pulwark/pulwark/internal/document"
@@ -22,8 +22,7 @@ func (r *reader) json(text []byte, line int) {
 		if errors.Is(err, io.EOF) {
 			return
 		}
-		var syntax *jsontext.SyntacticError
-		if errors.As(err, &syntax) {
+		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 			r.fail(lines.at(min(int(syntax.ByteOffset), len(text)-1)), jsonProblem(syntax))
 			return
 		}

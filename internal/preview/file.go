@@ -3,12 +3,11 @@ package preview
 import (
 	"bytes"
 	"cmp"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"io"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/pulwark/pulwark/internal/limits"
 )
@@ -83,9 +82,9 @@ func (f *file) member(name string) error {
 	f.piece.Renew()
 	switch name {
 	case "steps":
-		return f.as(Digest, func() error { return each(f, f.run.addDigestStep) })
+		return f.as(Digest, func() error { return f.each(f.run.addDigestStep) })
 	case "diagnostics":
-		return f.as(Digest, func() error { return each(f, f.run.addDiagnostic) })
+		return f.as(Digest, func() error { return f.each(f.run.addDiagnostic) })
 	case "changeSummary":
 		f.run.finished = true
 		return f.as(Digest, func() error { return json.UnmarshalDecode(f.tokens, &f.run.summary) })
@@ -98,11 +97,11 @@ func (f *file) member(name string) error {
 	case "sequence":
 		return f.as(Events, f.tokens.SkipValue)
 	case "resourcePreEvent":
-		return f.as(Events, func() error { return one(f, f.run.addEvent) })
+		return f.as(Events, func() error { return f.one(f.run.addEvent) })
 	case "diagnosticEvent":
-		return f.as(Events, func() error { return one(f, f.run.addDiagnostic) })
+		return f.as(Events, func() error { return f.one(f.run.addDiagnostic) })
 	case "summaryEvent":
-		return f.as(Events, func() error { return one(f, f.run.addSummary) })
+		return f.as(Events, func() error { return f.one(f.run.addSummary) })
 	case "resOpFailedEvent", "errorEvent":
 		f.run.failed = true
 		return f.as(Events, f.tokens.SkipValue)
@@ -133,7 +132,7 @@ func (f *file) as(format Format, read func() error) error {
 }
 
 // one decodes the next value and hands it to use.
-func one[T any](f *file, use func(*T) error) error {
+func (f *file) one[T any](use func(*T) error) error {
 	f.piece.Renew()
 	var value T
 	if err := json.UnmarshalDecode(f.tokens, &value); err != nil {
@@ -143,8 +142,8 @@ func one[T any](f *file, use func(*T) error) error {
 }
 
 // each streams an array through use.
-func each[T any](f *file, use func(*T) error) error {
-	return within(f.tokens, '[', ']', func() error { return one(f, use) })
+func (f *file) each[T any](use func(*T) error) error {
+	return within(f.tokens, '[', ']', func() error { return f.one(use) })
 }
 
 // members streams an object. read must consume the value.

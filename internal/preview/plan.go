@@ -37,7 +37,7 @@ type resourcePlan struct {
 
 func (f *file) readPlans() error {
 	return members(f.tokens, func(urn string) error {
-		return one(f, func(p *resourcePlan) error {
+		return f.one(func(p *resourcePlan) error {
 			p.urn = resource.URN(urn)
 			for _, op := range p.Steps {
 				if err := checkStep(op, p.urn); err != nil {

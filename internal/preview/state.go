@@ -40,7 +40,7 @@ func (f *file) stateMember(name string) error {
 	case name == "latest" && f.tokens.StackDepth() == 2:
 		return members(f.tokens, f.stateMember)
 	case name == "resources":
-		return each(f, f.state.add)
+		return f.each(f.state.add)
 	}
 	return f.tokens.SkipValue()
 }

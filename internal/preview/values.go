@@ -2,10 +2,10 @@ package preview
 
 import (
 	"encoding/binary"
+	"encoding/json/jsontext"
 	"fmt"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/sig"
 

@@ -49,8 +49,8 @@ func sample() Report {
 			Objects: []Object{{orders, Protected, "shop/api"}, {api, Guarded, ""}, {web, Disposable, ""}},
 			Armed:   []ArmedStack{{api, "acme/api/prod", Guarded, []string{"ServiceAccount deployer"}}, {web, "acme/web/dev", Disposable, nil}},
 			Exceptions: []v1alpha1.Exception{{
-				ObjectMeta: metav1.ObjectMeta{Name: "move-orders", Annotations: map[string]string{v1alpha1.AuthorAnnotation: "admin"}},
-				Spec:       v1alpha1.ExceptionSpec{Subjects: []v1alpha1.Subject{orders}, Reason: "new storage class", ExpiresAt: metav1.NewTime(now.Add(time.Hour))},
+				Name: "move-orders", Annotations: map[string]string{v1alpha1.AuthorAnnotation: "admin"},
+				Spec: v1alpha1.ExceptionSpec{Subjects: []v1alpha1.Subject{orders}, Reason: "new storage class", ExpiresAt: metav1.NewTime(now.Add(time.Hour))},
 			}},
 		},
 	}
@@ -70,8 +70,8 @@ func everywhere(text string) Report {
 			Objects: []Object{{subject, Guarded, text}},
 			Armed:   []ArmedStack{{subject, text, Guarded, []string{text}}},
 			Exceptions: []v1alpha1.Exception{{
-				ObjectMeta: metav1.ObjectMeta{Name: text, Annotations: map[string]string{v1alpha1.AuthorAnnotation: text}},
-				Spec:       v1alpha1.ExceptionSpec{Subjects: []v1alpha1.Subject{subject}, Rules: []string{text}, Reason: text},
+				Name: text, Annotations: map[string]string{v1alpha1.AuthorAnnotation: text},
+				Spec: v1alpha1.ExceptionSpec{Subjects: []v1alpha1.Subject{subject}, Rules: []string{text}, Reason: text},
 			}},
 		},
 	}

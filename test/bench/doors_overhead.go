@@ -59,7 +59,7 @@ func (d *doors) register(ctx context.Context, hooks []client.Object, wanted bool
 		}
 	}
 	return cluster.Wait(ctx, func() error {
-		marked := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "team-a", Name: "probe"}}
+		marked := &corev1.ConfigMap{Namespace: "team-a", Name: "probe"}
 		if err := d.Admin.Client.Create(ctx, marked, cluster.AsPulumi, client.DryRunAll); err != nil {
 			return err
 		}
@@ -77,7 +77,7 @@ func (d *doors) register(ctx context.Context, hooks []client.Object, wanted bool
 func (d *doors) writes(ctx context.Context) error {
 	configMaps := d.Admin.Clientset.CoreV1().ConfigMaps("shop")
 	cycle := func() error {
-		settings := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{GenerateName: "settings-", Labels: map[string]string{"app": "shop"}}}
+		settings := &corev1.ConfigMap{GenerateName: "settings-", Labels: map[string]string{"app": "shop"}}
 		settings, err := configMaps.Create(ctx, settings, metav1.CreateOptions{})
 		if err != nil {
 			return err

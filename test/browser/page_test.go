@@ -60,7 +60,7 @@ func (p page) do(actions ...chromedp.Action[chromedp.Void]) {
 	}
 }
 
-func evaluate[T any](p page, expression string) T {
+func (p page) evaluate[T any](expression string) T {
 	p.t.Helper()
 	value, err := chromedp.Run(p.ctx, chromedp.Evaluate[T](expression))
 	if err != nil {
@@ -72,7 +72,7 @@ func evaluate[T any](p page, expression string) T {
 // shown returns the text of the visible elements that a selector finds.
 func (p page) shown(selector string) []string {
 	p.t.Helper()
-	return evaluate[[]string](p, `[...document.querySelectorAll("`+selector+`")].filter(e => e.checkVisibility()).map(e => e.textContent)`)
+	return p.evaluate[[]string](`[...document.querySelectorAll("` + selector + `")].filter(e => e.checkVisibility()).map(e => e.textContent)`)
 }
 
 func (p page) want(selector string, texts ...string) {
@@ -125,12 +125,12 @@ func TestThePageFollowsTheReadersColourSchemeAndFitsAPhone(t *testing.T) {
 		if _, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia, media); err != nil {
 			t.Fatal(err)
 		}
-		if got := evaluate[string](p, "getComputedStyle(document.body).backgroundColor"); got != want {
+		if got := p.evaluate[string]("getComputedStyle(document.body).backgroundColor"); got != want {
 			t.Errorf("the %s page is %s, want %s", scheme, got, want)
 		}
 	}
 	p.do(chromedp.EmulateViewport(375, 800))
-	if width := evaluate[int](p, "document.documentElement.scrollWidth"); width > 375 {
+	if width := p.evaluate[int]("document.documentElement.scrollWidth"); width > 375 {
 		t.Errorf("the page is %d pixels wide on a screen of 375", width)
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -22,7 +21,7 @@ func (c *Cluster) Namespace(t testing.TB, withLabels ...string) string {
 	t.Helper()
 	set, err := labels.ConvertSelectorToLabelsMap(strings.Join(withLabels, ","))
 	Must(t, err)
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: UniqueName("test"), Labels: set}}
+	namespace := &corev1.Namespace{Name: UniqueName("test"), Labels: set}
 	Must(t, c.Admin.Client.Create(t.Context(), namespace))
 	return namespace.Name
 }
@@ -60,7 +59,7 @@ func (u *User) Bind(t testing.TB, name string, options ...client.CreateOption) s
 	}
 	Eventually(t, read)
 	volume := &corev1.PersistentVolume{
-		ObjectMeta: metav1.ObjectMeta{Name: "pvc-" + string(claim.UID)},
+		Name: "pvc-" + string(claim.UID),
 		Spec: corev1.PersistentVolumeSpec{
 			AccessModes: claim.Spec.AccessModes,
 			Capacity:    claim.Spec.Resources.Requests,

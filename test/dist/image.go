@@ -122,7 +122,7 @@ func indexOf(folder string) (index v1.ImageIndex, version string, err error) {
 			return nil, "", fmt.Errorf("%s: %w", archive, err)
 		}
 		version = config.Config.Labels[versionLabel]
-		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: config.Platform()}})
+		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: image, Platform: config.Platform()})
 	}
 	return index, version, nil
 }

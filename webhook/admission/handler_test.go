@@ -129,7 +129,7 @@ func TestAHookThatPanicsAdmitsNothing(t *testing.T) {
 
 func TestADenialNeverSaysWhatMakesPulumiReplaceAnObject(t *testing.T) {
 	handler := serving(func(context.Context, engine.Request) (admission.Decision, error) {
-		return admission.Decision{Verdict: engine.Verdict{Findings: []engine.Finding{{Rule: "mine", Action: engine.Deny, Message: "this field is immutable"}}}}, nil
+		return admission.Decision{Findings: []engine.Finding{{Rule: "mine", Action: engine.Deny, Message: "this field is immutable"}}}, nil
 	})
 	if _, answer := post(t, handler, recording(t, "stack-create")); answer.Result.Message != "[mine] this field is unchangeable" {
 		t.Errorf("got %q", answer.Result.Message)

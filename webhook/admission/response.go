@@ -1,15 +1,14 @@
 package admission
 
 import (
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/pulwark/pulwark/internal/document"
 	"github.com/pulwark/pulwark/internal/engine"

@@ -55,7 +55,7 @@ func newCluster(t *testing.T) cluster {
 		return false, nil, nil
 	})
 	c.PrependReactor("patch", "secrets", func(action clienttesting.Action) (bool, runtime.Object, error) {
-		_ = tracker.Add(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: secretName}})
+		_ = tracker.Add(&corev1.Secret{Namespace: namespace, Name: secretName})
 		stored, err := tracker.Get(action.GetResource(), namespace, secretName)
 		return true, stored, err
 	})
@@ -97,7 +97,7 @@ func (c cluster) deleteSecret() {
 
 func (c cluster) putSecret(data map[string][]byte) {
 	c.deleteSecret()
-	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: secretName}, Data: data}
+	secret := &corev1.Secret{Name: secretName, Data: data}
 	must(c.CoreV1().Secrets(namespace).Create(c.t.Context(), secret, metav1.CreateOptions{}))
 }
 

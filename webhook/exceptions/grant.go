@@ -23,9 +23,9 @@ func New(subjects []v1alpha1.Subject, rules []string, reason string, duration ti
 	stem := notInNames.ReplaceAllString(strings.ToLower(first.Name+first.URN[strings.LastIndex(first.URN, ":")+1:]), "-")
 	name := "allow-" + strings.Trim(stem[:min(len(stem), 40)], "-")
 	return &v1alpha1.Exception{
-		TypeMeta:   metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: "Exception"},
-		ObjectMeta: metav1.ObjectMeta{Name: strings.TrimSuffix(name, "-") + "-" + rand.String(5)},
-		Spec:       v1alpha1.ExceptionSpec{Subjects: subjects, Rules: rules, Reason: reason, ExpiresAt: metav1.NewTime(time.Now().Add(duration))},
+		APIVersion: v1alpha1.GroupVersion.String(), Kind: "Exception",
+		Name: strings.TrimSuffix(name, "-") + "-" + rand.String(5),
+		Spec: v1alpha1.ExceptionSpec{Subjects: subjects, Rules: rules, Reason: reason, ExpiresAt: metav1.NewTime(time.Now().Add(duration))},
 	}
 }
 

@@ -1,6 +1,6 @@
 module github.com/pulwark/pulwark/test/tools/gatekeeper
 
-go 1.26.0
+go 1.27.0
 
 tool github.com/open-policy-agent/gatekeeper/v3
 

@@ -1,6 +1,6 @@
 module github.com/pulwark/pulwark/test/tools/regal
 
-go 1.26.0
+go 1.27.0
 
 tool github.com/open-policy-agent/regal
 

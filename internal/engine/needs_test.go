@@ -24,8 +24,13 @@ func TestNoRuleThatWouldFindSomethingIsSkipped(t *testing.T) {
 		`list := array.concat([x | x := spec.absent[_]], spec.targets); list[0] == "a"`,
 		`every x in spec.targets { not spec[x] }`,
 		`spec.absent with input.review.object.spec.absent as true`,
+		`spec.absent or spec.refresh == false`,
+		`{ spec.absent; spec.stack } or { spec.stack and spec.targets }`,
+		`not { spec.stack; spec.absent }`,
+		`not is_string(spec.absent)`,
 	}
 	text := `package acme.mine
+import rego.v2
 spec := input.review.object.spec
 default fallback := "x"
 fallback := spec.absent

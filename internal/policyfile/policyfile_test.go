@@ -137,7 +137,7 @@ func TestRegoSavedOnWindowsIsTheCleanText(t *testing.T) {
 
 func TestABundleGivesItsModulesAndData(t *testing.T) {
 	archive := files{
-		"/.manifest": `{"revision": "1"}`, "/data.json": "{}", "/teams/data.json": `{"closed": true}`,
+		"/.manifest": `{"revision": "1", "rego_version": 1, "file_rego_versions": {"/up.rego": 0}}`, "/data.json": "{}", "/teams/data.json": `{"closed": true}`,
 		"/acme/mine.rego": rule, "./acme/mine_test.rego": "package t", "acme/._mine.rego": "\x00", "../up.rego": "package lib", "/policy.wasm": "\x00",
 	}.bundle()
 	set := load(t, files{"b.tar.gz": archive}, "b.tar.gz")
@@ -168,6 +168,9 @@ func TestAMistakeNamesItsFileAndCause(t *testing.T) {
 		{files{"data.yaml": "a: 1\n---\nb: 2"}, "data.yaml", "data.yaml:3: want one document"},
 		{files{"p/pulwark/data.json": "1"}, "p", "data.pulwark is reserved"},
 		{files{"p/data.json": `{"a": 1}`, "p/a/data.json": "2"}, "p", "p/data.json: it sets data that another file has set"},
+		{files{"b.tgz": files{"b/a.rego": rule, "b/.manifest": "{}"}.bundle()}, "b.tgz", "b.tgz/b/.manifest: the manifest is not at the top"},
+		{files{"b.tgz": files{"a.rego": rule, ".manifest": `{"rego_version": 2}`}.bundle()}, "b.tgz", "b.tgz/.manifest: the manifest asks for Rego v2"},
+		{files{"b.tgz": files{"a.rego": rule, ".manifest": `{"file_rego_versions": {"/a.rego": 2}}`}.bundle()}, "b.tgz", "add import rego.v2 to each"},
 		{files{"b.tgz": rule}, "b.tgz", "b.tgz: not a gzipped tar archive"},
 		{files{"b.tgz": sound[:len(sound)-4]}, "b.tgz", "b.tgz: unexpected EOF"},
 		{files{"b.tgz": files{"a.rego": rule, "pad": strings.Repeat(" ", limits.FileBytes)}.bundle()}, "b.tgz", "b.tgz: the unpacked bundle is larger than the limit of 64 MiB"},

@@ -14,9 +14,10 @@ package pulwark.rules.secrets.plaintext_secret
 
 import data.pulwark.lib
 
-deny contains {"msg": concat(" ", [credential.what, "is in plain text"]), "field": credential.path, "fix": _fix(credential)} if {
+deny contains {"msg": concat(" ", [credential.what, "is in plain text"]), "field": credential.path, "fix": _fix(path)} if {
 	some credential in lib.credentials
-	not _said_already(credential)
+	path := lib.flat(credential.path)
+	not _said_already(credential.what, path)
 }
 
 warn contains {
@@ -31,9 +32,8 @@ warn contains {
 }
 
 # A token in a variable or a secret value is found twice: by its place and by its look.
-_said_already(credential) if {
-	credential.what in _looks
-	path := lib.flat(credential.path)
+_said_already(what, path) if {
+	what in _looks
 	some end, _ in path
 	array.slice(path, 0, end + 1) in _places
 }
@@ -45,10 +45,10 @@ _places contains lib.flat(credential.path) if {
 	not credential.what in _looks
 }
 
-_fix(credential) := "Put it in a Secret, give that to the Stack in spec.secretsRef, and write ${KEY} here" if {
-	credential.path[0] == "program"
+_fix(path) := "Put it in a Secret, give that to the Stack in spec.secretsRef, and write ${KEY} here" if {
+	path[0] == "program"
 } else := "Put it in a Secret and refer to that, as {type: Secret, secret: {name: NAME, key: KEY}}" if {
-	lib.flat(credential.path)[1] in {"envRefs", "secretsRef", "gitAuth"}
+	path[1] in {"envRefs", "secretsRef", "gitAuth"}
 } else := "Put it in a Secret and refer to that with valueFrom.secretKeyRef" if {
-	"env" in lib.flat(credential.path)
+	"env" in path
 } else := "Put it in a Secret and refer to that in the Stack's spec.secretsRef, spec.envRefs or spec.gitAuth"

@@ -42,7 +42,11 @@ func (r *reader) value(text []byte, line int, lines locator, around enclosure) {
 		}
 	default:
 		if !r.options.SkipOthers {
-			r.fail(line, errors.New("want an object with an apiVersion and a kind, found a lone value"))
+			hint := ""
+			if bytes.HasPrefix(text, []byte(`"//`)) { // YAML takes the comment and the JSON below it for one string
+				hint = " (" + slashComment + ")"
+			}
+			r.fail(line, errors.New("want an object with an apiVersion and a kind, found a lone value"+hint))
 		}
 	}
 }

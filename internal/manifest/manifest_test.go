@@ -158,6 +158,8 @@ func TestBrokenTextIsRefusedWithItsLineAndWithoutItsValues(t *testing.T) {
 		{cleanStack + "---\nhunter2\n", "f.yaml:10: want an object"},
 		{cleanStack + "  backend: {{ .Values.hunter2 }}\n", "render it first"},
 		{"```yaml\n" + cleanStack + "```", "take out the Markdown fence"},
+		{"// a note\n{\n  \"kind\": \"Stack\"\n}", "take out the // comment"},
+		{"// a note\n{\"kind\":\"Stack\"}", "take out the // comment"},
 		{strings.ReplaceAll(cleanStack, "  ", "\t"), "indent with spaces, not tabs"},
 		{strings.Replace(cleanStack, ": ", ":\u00a0", 1), "non-breaking space"},
 		{"{\n// hunter2\n}", "f.yaml:2: not valid JSON: look for a comment"},

@@ -100,11 +100,14 @@ func syntaxProblem(err error, text []byte) *yamlProblem {
 	return &yamlProblem{max(line, 1), "not valid YAML: " + cause + syntaxHint(text)}
 }
 
+const slashComment = "take out the // comment"
+
 // syntaxHint names the usual causes for which the parser's own words are of no help.
 func syntaxHint(text []byte) string {
 	for _, cause := range []struct{ mark, hint string }{
 		{"\x00", "save it as UTF-8"},
 		{"\n```", "take out the Markdown fence"},
+		{"\n//", slashComment},
 		{"\u00a0", "it holds a non-breaking space"},
 		{"\n\t", "indent with spaces, not tabs"},
 		{"{{", "if this is a template, render it first"},

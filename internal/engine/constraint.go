@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
+	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/storage"
@@ -45,8 +47,7 @@ func (e *Engine) addConstraint(source string, constraint Constraint) (*Rule, err
 		}
 	}
 	if rule.program == nil {
-		compiler := newCompiler()
-		if compiler.Compile(constraint.Modules); compiler.Failed() {
+		if compiler := compileTemplate(constraint.Modules); compiler.Failed() {
 			rule.broken = fmt.Errorf("constraint %s: %w", constraint.ID, readable(compiler.Errors))
 		} else {
 			rule.program = programOf(compiler, nil)
@@ -54,6 +55,22 @@ func (e *Engine) addConstraint(source string, constraint Constraint) (*Rule, err
 		}
 	}
 	return rule, errors.Join(rule.broken, e.add(rule))
+}
+
+// compileTemplate accepts what Gatekeeper does. Its OPA is older, and does not check a function's
+// body against the arguments of each call: there, a call that cannot succeed is just undefined.
+func compileTemplate(modules map[string]*ast.Module) *ast.Compiler {
+	compiler := newCompiler()
+	if compiler.Compile(modules); slices.ContainsFunc(compiler.Errors, isAboutCalledBody) {
+		compiler = newCompiler().WithSkipStages(ast.StageCheckTypes)
+		compiler.Compile(modules)
+	}
+	return compiler
+}
+
+func isAboutCalledBody(failure *ast.Error) bool {
+	_, aboutSignature := failure.Details.(*ast.ArgErrDetail)
+	return failure.Code == ast.TypeErr && strings.HasSuffix(failure.Message, "invalid argument(s)") && !aboutSignature
 }
 
 // inventoryStore serves data.inventory from the facts of the session that reads it.

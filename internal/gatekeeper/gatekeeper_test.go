@@ -104,6 +104,14 @@ violation[{"msg": "never"}] { to_number(input.review.name) }`) +
 	want(t, judge(t, text+constraintOf(""), create(pod(t)), inventory.NewFiles()), "deny bad", "deny bad")
 }
 
+func TestACallThatCannotSucceedIsOnlyUndefined(t *testing.T) {
+	text := templateOf("", `limit(options) = options.limit
+over(n) { n > limit({"name": "cpu"}) }
+violation[{"msg": "never"}] { over(1) }
+violation[{"msg": "bad"}] { limit({"limit": 1}) == 1 }`)
+	want(t, judge(t, text+constraintOf(""), create(pod(t)), inventory.NewFiles()), "deny bad")
+}
+
 func TestRegoIsFoundAmongOtherEnginesAndMayBeVersionOne(t *testing.T) {
 	head, _, _ := strings.Cut(saying("1"), "    rego:")
 	cel := head + "    code:\n    - {engine: K8sNativeValidation, source: {validations: []}}\n"
@@ -266,6 +274,7 @@ func TestAMistakeInATemplateIsNamedWithItsLineInTheFile(t *testing.T) {
 		templateOf("", "violation[x] {\n x := := }"):                     "f.yaml:11: unexpected",
 		templateOf("", "violation[x] { x := absent(1) }"):                "f.yaml:10: undefined function absent",
 		templateOf("", "violation[x] { x := http.send({}) }"):            "f.yaml:10: http.send is not allowed",
+		templateOf("", "violation[x] { x := upper(1) }"):                 "f.yaml:10: upper: invalid argument",
 		templateOf("", "deny[x] { x := 1 }"):                             "f.yaml:8: the template's Rego has no violation rule",
 		templateOf("openAPIV3Schema: {$ref: '#/a'}", "violation[1]"):     "f.yaml:5: a CRD's schema cannot use $ref",
 		templateOf("openAPIV3Schema: {properties: [a]}", "violation[1]"): "f.yaml:5: openAPIV3Schema is not a valid schema",

@@ -15,12 +15,12 @@ get(query) := data.inventory.cluster.v1.Namespace[query.name] if {
 	query.resource == "namespaces"
 } else := found if {
 	[version, kind] := _synced[query.resource]
-	found := data.inventory.namespace[query.namespace][version][kind][query.name]
+	found := data.inventory.namespace[object.get(query, "namespace", "")][version][kind][query.name]
 }
 
 list(query) := [found |
 	[version, kind] := _synced[query.resource]
-	some name, found in data.inventory.namespace[query.namespace][version][kind]
+	some name, found in data.inventory.namespace[object.get(query, "namespace", "")][version][kind]
 	startswith(name, object.get(query, "prefix", ""))
 	_selected(found, object.get(query, "labels", ""))
 ]

@@ -47,8 +47,8 @@ func (e *Engine) addConstraint(source string, constraint Constraint) (*Rule, err
 		}
 	}
 	if rule.program == nil {
-		if compiler := compileTemplate(constraint.Modules); compiler.Failed() {
-			rule.broken = fmt.Errorf("constraint %s: %w", constraint.ID, readable(compiler.Errors))
+		if compiler, failures := compileTemplate(constraint.Modules); len(failures) > 0 {
+			rule.broken = fmt.Errorf("constraint %s: %w", constraint.ID, readable(failures))
 		} else {
 			rule.program = programOf(compiler, nil)
 			rule.program.store = inventoryStore{rule.program.store, &constraint}
@@ -59,18 +59,25 @@ func (e *Engine) addConstraint(source string, constraint Constraint) (*Rule, err
 
 // compileTemplate accepts what Gatekeeper does. Its OPA is older, and does not check a function's
 // body against the arguments of each call: there, a call that cannot succeed is just undefined.
-func compileTemplate(modules map[string]*ast.Module) *ast.Compiler {
-	compiler := newCompiler()
-	if compiler.Compile(modules); slices.ContainsFunc(compiler.Errors, isAboutCalledBody) {
-		compiler = newCompiler().WithSkipStages(ast.StageCheckTypes)
-		compiler.Compile(modules)
+func compileTemplate(modules map[string]*ast.Module) (*ast.Compiler, ast.Errors) {
+	compiler := newCompiler().SetErrorLimit(0) // so that such calls crowd out no other mistake
+	if compiler.Compile(modules); !compiler.Failed() {
+		return compiler, nil
 	}
-	return compiler
+	if others := slices.DeleteFunc(compiler.Errors, comesOfCalledBody); len(others) > 0 {
+		return nil, others[:min(len(others), ast.CompileErrorLimitDefault)]
+	}
+	compiler = newCompiler().WithSkipStages(ast.StageCheckTypes)
+	compiler.Compile(modules)
+	return compiler, compiler.Errors
 }
 
-func isAboutCalledBody(failure *ast.Error) bool {
+// comesOfCalledBody includes "undefined function", which OPA says of a function when only some of its
+// definitions have such a call. One that really is undefined fails in a stage of its own.
+func comesOfCalledBody(failure *ast.Error) bool {
 	_, aboutSignature := failure.Details.(*ast.ArgErrDetail)
-	return failure.Code == ast.TypeErr && strings.HasSuffix(failure.Message, "invalid argument(s)") && !aboutSignature
+	return failure.Code == ast.TypeErr && !aboutSignature &&
+		(strings.HasSuffix(failure.Message, "invalid argument(s)") || strings.HasPrefix(failure.Message, "undefined function "))
 }
 
 // inventoryStore serves data.inventory from the facts of the session that reads it.

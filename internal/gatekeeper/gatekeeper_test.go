@@ -105,11 +105,20 @@ violation[{"msg": "never"}] { to_number(input.review.name) }`) +
 }
 
 func TestACallThatCannotSucceedIsOnlyUndefined(t *testing.T) {
-	text := templateOf("", `limit(options) = options.limit
+	rego := `limit(options) = options.limit
 over(n) { n > limit({"name": "cpu"}) }
+over(n) { n > 9 }
 violation[{"msg": "never"}] { over(1) }
-violation[{"msg": "bad"}] { limit({"limit": 1}) == 1 }`)
-	want(t, judge(t, text+constraintOf(""), create(pod(t)), inventory.NewFiles()), "deny bad")
+violation[{"msg": "bad"}] { limit({"limit": 1}) == 1 }
+` + strings.Repeat(`violation[{"msg": "never"}] { limit({"name": "cpu"}) }`+"\n", 12) // more than OPA's limit of errors
+	want(t, judge(t, templateOf("", rego)+constraintOf(""), create(pod(t)), inventory.NewFiles()), "deny bad")
+
+	for call, cause := range map[string]string{"upper(1)": "upper: invalid argument", "absent(1)": "undefined function absent"} {
+		text := templateOf("", rego+"violation[x] { x := "+call+" }")
+		if _, err := load(t, text+constraintOf("")); err == nil || !strings.Contains(err.Error(), cause) {
+			t.Errorf("beside %s: got %v, want %q", call, err, cause)
+		}
+	}
 }
 
 func TestRegoIsFoundAmongOtherEnginesAndMayBeVersionOne(t *testing.T) {

@@ -7,6 +7,7 @@ capabilities:
       - {name: pulwark.readable, type: function, decl: {args: [{type: object}], result: {type: boolean}}}
       - {name: pulwark.authorize, type: function, decl: {args: [{type: object}], result: {type: string}}}
       - {name: pulwark.strings, type: function, decl: {args: [{type: any}, {type: array}], result: {type: array}}}
+      - {name: pulwark.group, type: function, decl: {args: [{type: array}, {type: array}], result: {type: object}}}
       - {name: pulwark.url, type: function, decl: {args: [{type: string}], result: {type: object}}}
 
 rules:
@@ -39,6 +40,6 @@ rules:
     # Regal does not read the arguments declared above, and takes the first for a result.
     function-arg-return:
       except-functions:
-        [pulwark.get, pulwark.list, pulwark.lookup, pulwark.readable, pulwark.authorize, pulwark.strings, pulwark.url, walk]
+        [pulwark.get, pulwark.list, pulwark.lookup, pulwark.readable, pulwark.authorize, pulwark.strings, pulwark.group, pulwark.url, walk]
     # A message stays in one piece, so that a search for it finds its rule.
     line-length: {max-line-length: 140}

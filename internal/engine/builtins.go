@@ -12,6 +12,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/topdown"
 	"github.com/open-policy-agent/opa/v1/types"
+	"github.com/open-policy-agent/opa/v1/util"
 
 	"github.com/pulwark/pulwark/internal/document"
 )
@@ -26,7 +27,7 @@ type builtin struct {
 
 func ownBuiltins() []builtin {
 	object := types.NewObject(nil, types.NewDynamicProperty(types.S, types.A))
-	objects := types.NewArray(nil, object)
+	list, objects := types.NewArray(nil, types.A), types.NewArray(nil, object)
 	fact := func(name string, result types.Type, call func(*session, *ast.Term) (*ast.Term, error)) builtin {
 		return builtin{name, types.NewFunction(types.Args(object), result), func(s *session, operands []*ast.Term) (*ast.Term, error) {
 			return call(s, operands[0])
@@ -39,6 +40,7 @@ func ownBuiltins() []builtin {
 		fact("pulwark.readable", types.B, (*session).readable),
 		fact("pulwark.authorize", types.S, (*session).authorize),
 		{"pulwark.strings", types.NewFunction(types.Args(types.A, types.NewArray(nil, types.S)), types.NewArray(nil, types.A)), findStrings, false},
+		{"pulwark.group", types.NewFunction(types.Args(list, list), types.NewObject(nil, types.NewDynamicProperty(types.A, list))), group, false},
 		{"pulwark.url", types.NewFunction(types.Args(types.S), object), parseURL, false},
 	}
 }
@@ -100,6 +102,29 @@ func findStrings(_ *session, operands []*ast.Term) (*ast.Term, error) {
 	}
 	visit(nil, operands[0])
 	return ast.ArrayTerm(found...), nil
+}
+
+// group files the members of a list, in their order, under the value that each has at a path. A member
+// with none is left out. It is several times faster than a comprehension that looks at each.
+func group(_ *session, operands []*ast.Term) (*ast.Term, error) {
+	path := document.Elements(operands[1])
+	groups := util.NewHasherMap[*ast.Term, []*ast.Term]((*ast.Term).Equal)
+	for _, member := range document.Elements(operands[0]) {
+		key := member
+		for i := 0; i < len(path) && key != nil; i++ {
+			key = key.Get(path[i])
+		}
+		if key != nil {
+			members, _ := groups.Get(key)
+			groups.Put(key, append(members, member))
+		}
+	}
+	object := ast.NewObjectWithCapacity(groups.Len())
+	groups.Iter(func(key *ast.Term, members []*ast.Term) bool {
+		object.Insert(key, ast.ArrayTerm(members...))
+		return false
+	})
+	return ast.NewTerm(object), nil
 }
 
 // parseURL reads a URL as Go's clients do, the operator and Pulumi among them. The user and

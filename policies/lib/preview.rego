@@ -2,27 +2,35 @@
 # description: The steps of a preview, and how findings speak of them.
 package pulwark.lib.preview
 
-# A preview may have a hundred thousand steps. So its indexes are comprehensions, which OPA builds
-# once, where a partial rule would run again for each key; and its lists are arrays, not sets.
+# A preview may have a hundred thousand steps. So pulwark.group picks out the few that a rule need
+# look at; indexes are whole objects, which OPA builds once, where a partial rule would run again
+# for each key; and lists are arrays, not sets.
+
+by_op := pulwark.group(input.preview.steps, ["op"])
+
+by_type := pulwark.group(input.preview.steps, ["type"])
+
+by_parent := pulwark.group(input.preview.steps, ["parent"])
+
+# having keeps the steps that have a value at a path.
+having(steps, path, value) := object.get(pulwark.group(steps, path), [value], [])
 
 # The steps that end the life of a resource.
-destroyed := [step |
-	some step in input.preview.steps
-	step.destroys
-]
+destroyed := having(input.preview.steps, ["destroys"], true)
 
 # Those that this update's program asks for, and that nothing replaces.
 deleted := [step |
-	some step in destroyed
-	step.op == "delete"
+	some step in having(destroyed, ["op"], "delete")
 	not step.leftover
 ]
 
-# The steps by URN. A leftover shares its URN with the resource that replaced it, and is not here.
-by_urn := {step.urn: step |
-	some step in input.preview.steps
+# step_of passes over a leftover, which shares its URN with the resource that replaced it.
+step_of(urn) := step if {
+	some step in _by_urn(type_of(urn))[urn]
 	not step.leftover
 }
+
+_by_urn(token) := pulwark.group(by_type[token], ["urn"])
 
 # The URN of the stack itself, the ancestor of all that the program declares.
 root := sprintf(
@@ -79,11 +87,4 @@ _flagged := 20
 _flags(steps) := concat(" ", [allow(step.urn) | some step in steps])
 
 # grouped turns [key, value] pairs into an object with the values of each key, in their order.
-grouped(pairs) := {order[start][0]: values |
-	order := sort([[key, i, value] | some i, [key, value] in pairs])
-	before := array.concat([[null]], order)
-	starts := [i | some i, entry in order; entry[0] != before[i][0]]
-	ends := array.concat(starts, [count(order)])
-	some n, start in starts
-	values := [value | some [_, _, value] in array.slice(order, start, ends[n + 1])]
-}
+grouped(pairs) := {key: [pair[1] | some pair in alike] | some key, alike in pulwark.group(pairs, [0])}

@@ -24,7 +24,7 @@ _alike(steps) := grouped([[signature, step] |
 		object.filter(step, {"op", "type", "parent", "provider", "replaceReasons", "diffs", "imports", "leftover"}),
 		object.get(step, ["old", "providerId"], ""),
 		object.get(step, ["new", "providerId"], ""),
-		object.get(_renamed, [step.urn, "urn"], ""),
+		[successor.urn | successor := _renamed(step)],
 	]
 ])
 
@@ -48,7 +48,7 @@ _delete_cause(step) := _left_behind if {
 } else := _deleted_with[step.parent] if {
 	_deleted_with[step.parent]
 } else := _rename_cause(step) if {
-	_renamed[step.urn]
+	_renamed(step)
 } else := _undeclared
 
 _left_behind := {
@@ -65,13 +65,14 @@ _rename_cause(step) := {
 	"why": sprintf("it looks renamed to %s, with no alias", [successor.name]),
 	"keep": sprintf("To lose nothing, give %s the option aliases: [%s]", [successor.name, json.marshal(step.urn)]),
 } if {
-	successor := _renamed[step.urn]
+	successor := _renamed(step)
 }
 
 # The cause that the children of a deleted parent share, by the parent's URN.
-_deleted_with := {urn: object.union(_parent_cause(by_urn[urn]), {"shared": true}) |
-	some urn in {step.parent | some step in deleted}
-	by_urn[urn].op == "delete"
+_deleted_with := {urn: object.union(_parent_cause(parent), {"shared": true}) |
+	some urn, _ in pulwark.group(deleted, ["parent"])
+	parent := step_of(urn)
+	parent.op == "delete"
 }
 
 _parent_cause(parent) := {
@@ -80,44 +81,40 @@ _parent_cause(parent) := {
 } if {
 	parent.type == "pulumi:pulumi:Stack"
 } else := {
-	"why": sprintf("its parent %s looks renamed to %s, with no alias", [title(parent), _renamed[parent.urn].name]),
+	"why": sprintf("its parent %s looks renamed to %s, with no alias", [title(parent), _renamed(parent).name]),
 	"keep": _rename_cause(parent).keep,
 } if {
-	_renamed[parent.urn]
+	_renamed(parent)
 } else := {"why": sprintf("its parent %s is being deleted", [title(parent)]), "keep": _undeclared.keep}
 
-_deleted_types := {step.type | some step in deleted}
-
-_created := [step |
-	some step in input.preview.steps
-	step.op == "create"
-	step.type in _deleted_types
-]
-
-# The new resource that looks like a deleted one, by the deleted one's URN.
-_renamed := {step.urn: _successor(step) |
-	count(_created) > 0
-	some step in deleted
+# The new resource that looks like a deleted one.
+_renamed(step) := _successor(step) if {
+	step.op == "delete"
+	step.destroys
+	not step.leftover
 	_created_by_type[step.type]
 }
 
 _successor(step) := _created_by_object[[step.type, _object_name(step.old)]][0] if {
 	_created_by_object[[step.type, _object_name(step.old)]]
-} else := _created_by_name[[step.type, step.name]][0] if {
-	count(_created_by_name[[step.type, step.name]]) == 1
+} else := successor if {
+	[successor] = _created_by_name[step.type][step.name]
 } else := successor if {
 	[successor] = _created_by_type[step.type]
 	count(_deleted_by_type[step.type]) == 1
 	not _object_name(step.old) # under another name, an alias would only turn the delete into a replace
 }
 
-_created_by_type := grouped([[step.type, step] | some step in _created])
+_created_by_type := pulwark.group(by_op.create, ["type"])
 
-_created_by_name := grouped([[[step.type, step.name], step] | some step in _created])
+_deleted_by_type := pulwark.group(deleted, ["type"])
 
-_created_by_object := grouped([[[step.type, _object_name(step.new)], step] | some step in _created])
+_created_by_name := {token: pulwark.group(_created_by_type[token], ["name"]) | some token, _ in _deleted_by_type}
 
-_deleted_by_type := grouped([[step.type, step.urn] | some step in deleted])
+_created_by_object := grouped([[[token, _object_name(step.new)], step] |
+	some token, _ in _deleted_by_type
+	some step in _created_by_type[token]
+])
 
 # The name that the program gave a Kubernetes object.
 _object_name(state) := [object.get(metadata, "namespace", ""), metadata.name] if {
@@ -175,8 +172,8 @@ _unexplained(step) if {
 }
 
 _survived_moves := {[step.old.provider, step.new.provider] |
-	some step in input.preview.steps
-	step.op in {"same", "update"}
+	some op in ["same", "update"]
+	some step in by_op[op]
 	step.old.provider != step.new.provider
 }
 
@@ -203,7 +200,7 @@ _provider_change(before, after) := sprintf("the %s provider changes from %s to %
 	before != after
 	not "" in {before, after}
 } else := sprintf("a change to %s replaces the %s provider %s", [listed(changes), _package(after), name_of(after)]) if {
-	changes := [changes | some key in ["replaceReasons", "diffs"]; changes := by_urn[after][key]; changes != []][0]
+	changes := [changes | some key in ["replaceReasons", "diffs"]; changes := step_of(after)[key]; changes != []][0]
 } else := sprintf("a change to its settings replaces the %s provider %s", [_package(after), name_of(after)]) if {
 	after != ""
 } else := "its provider changes"

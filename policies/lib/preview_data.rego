@@ -2,15 +2,16 @@ package pulwark.lib.preview
 
 # holding_data keeps the steps whose old resource holds data, or is of one of more_types. It looks
 # each type up once, and at a resource only where its settings decide.
-holding_data(steps, more_types) := array.concat(by_type, by_settings) if {
-	types := {step.type | some step in steps} | {step.old.type | some step in steps}
-	on_list := {token | some token in types; _listed_as(token)} - object.keys(_by_settings)
-	always := on_list | {token | some token in more_types}
-	by_type := [step | some step in steps; object.get(step.old, "type", step.type) in always]
+holding_data(steps, more_types) := array.flatten([of_such_type, once_of_such_type, by_settings]) if {
+	typed := pulwark.group(steps, ["type"])
+	retyped := pulwark.group(steps, ["old", "type"])
+	on_list := {token | some token in (object.keys(typed) | object.keys(retyped)); _listed_as(token)}
+	always := (on_list - object.keys(_by_settings)) | {token | some token in more_types}
+	of_such_type := [step | some token in always; some step in typed[token]; not step.old.type]
+	once_of_such_type := [step | some token in always; some step in retyped[token]]
 	by_settings := [step |
-		some token in ((object.keys(_by_settings) & types) - always)
-		some step in steps
-		step.type == token
+		some token in (object.keys(_by_settings) - always)
+		some step in typed[token]
 		_holds_data(step, _by_settings[token])
 	]
 }
@@ -89,9 +90,7 @@ _loses_claims(step) if {
 }
 
 _new_sets := grouped([[[step.parent, _templates(step.new)], object.get(step.new.inputs, ["metadata", "name"], "")] |
-	some step in input.preview.steps
-	step.op == "create"
-	step.type == "kubernetes:apps/v1:StatefulSet"
+	some step in _created_by_type["kubernetes:apps/v1:StatefulSet"]
 ])
 
 _templates(state) := {template.metadata.name | some template in state.inputs.spec.volumeClaimTemplates}

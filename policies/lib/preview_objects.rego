@@ -2,10 +2,20 @@ package pulwark.lib.preview
 
 # labelled gives the URNs of those steps that had a value of pulwark.dev/protect before the update:
 # on a Kubernetes object, or among a cloud resource's tags.
-labelled(steps, value) := on_objects | in_tags if {
-	on_objects := {step.urn | some step in steps; step.old.object.labels["pulwark.dev/protect"] == value}
-	in_tags := {step.urn | some step in steps; not step.old.object; tag(step.old.inputs) == value}
+labelled(steps, value) := {step.urn |
+	some step in array.concat(having(steps, ["old", "object", "labels", "pulwark.dev/protect"], value), tagged(steps, value))
 }
+
+# tagged keeps the steps of cloud resources that had that value. It may list one twice.
+tagged(steps, value) := [step |
+	some token, typed in pulwark.group(steps, ["type"])
+	not startswith(token, "kubernetes:")
+	some place in [["tags", "pulwark.dev/protect"], ["tagsAll", "pulwark.dev/protect"], ["tags", 0]]
+	path := array.concat(["old", "inputs"], place)
+	some alike in pulwark.group(typed, path)
+	some step in alike
+	tag(step.old.inputs) == value
+]
 
 # tag is that label among a cloud resource's inputs. AWS Classic adds its provider's default tags in
 # tagsAll, and AWS Native has a list.
@@ -36,8 +46,8 @@ _under_label(step, namespace, "false") if {
 
 _cluster_settings := {"kubeconfig", "context", "cluster", "clusterIdentifier"}
 
-_cluster_of(provider) := object.filter(by_urn[provider].old.inputs, _cluster_settings) if {
-	by_urn[provider].old.inputs
+_cluster_of(provider) := object.filter(inputs, _cluster_settings) if {
+	inputs := step_of(provider).old.inputs
 } else := {} if {
 	is_default_provider(provider)
 }
@@ -54,7 +64,7 @@ _labelled_namespaces := grouped([[[step.old.object.name, step.old.object.labels[
 # taken_with lists the steps whose objects go when this one's does: what is in a Namespace, and
 # the instances of a CRD. It knows only the resources that the preview or the state lists.
 taken_with(holder) := [step |
-	some step in _contents[_holds(holder)]
+	some step in _contents(_holds(holder))
 	not _in_another_cluster(step, holder)
 ]
 
@@ -73,15 +83,12 @@ _holder_types := {
 }
 
 _holders := [step |
-	some step in input.preview.steps
-	step.type in _holder_types
+	some token in _holder_types
+	some step in by_type[token]
 ]
 
 # The Namespaces and CRDs that the update destroys.
-destroyed_holders := [step |
-	some step in _holders
-	step.destroys
-]
+destroyed_holders := having(_holders, ["destroys"], true)
 
 _holds(step) := step.old.object.name if step.old.object.kind == "Namespace"
 
@@ -90,21 +97,16 @@ _holds(step) := [spec.group, spec.names.kind] if {
 	spec := step.old.inputs.spec
 }
 
-_doomed := {_holds(step) | some step in destroyed_holders}
+_contents(namespace) := array.concat(object.get(_releases_in, namespace, []), object.get(_objects_in, namespace, [])) if {
+	is_string(namespace)
+}
 
-_contents := grouped(array.flatten([
-	[[step.old.inputs.namespace, step] |
-		some step in input.preview.steps
-		step.type == "kubernetes:helm.sh/v3:Release"
-		step.old.inputs.namespace in _doomed
-	],
-	[[step.old.object.namespace, step] |
-		some step in input.preview.steps
-		step.old.object.namespace in _doomed
-	],
-	[[kind, step] |
-		some step in input.preview.steps
-		kind := [step.old.object.group, step.old.object.kind]
-		kind in _doomed
-	],
-]))
+_contents([group, kind]) := having(_objects_of[kind], ["old", "object", "group"], group)
+
+default _releases_in := {}
+
+_releases_in := pulwark.group(by_type["kubernetes:helm.sh/v3:Release"], ["old", "inputs", "namespace"])
+
+_objects_in := pulwark.group(input.preview.steps, ["old", "object", "namespace"])
+
+_objects_of := pulwark.group(input.preview.steps, ["old", "object", "kind"])

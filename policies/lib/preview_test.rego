@@ -138,3 +138,14 @@ test_grouping_keeps_the_order_of_values if {
 	preview.grouped([["b", 3], ["a", 2], ["b", 1]]) == {"a": [2], "b": [3, 1]}
 	preview.grouped([]) == {}
 }
+
+test_a_group_leaves_out_what_has_no_value_at_the_path if {
+	members := [{"a": {"b": 2}}, {"a": {"b": false}}, {"a": "text"}, {}, {"a": {"b": 2}, "last": true}]
+	pulwark.group(members, ["a", "b"]) == {2: [members[0], members[4]], false: [members[1]]}
+	preview.having(members, ["a", "b"], 3) == []
+}
+
+test_a_group_tells_apart_keys_made_of_the_same_parts if {
+	pairs := [[["a", "b"], 1], [["b", "a"], 2], [["a", "b"], 3]]
+	preview.grouped(pairs) == {["a", "b"]: [1, 3], ["b", "a"]: [2]}
+}

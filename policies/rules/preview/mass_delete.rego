@@ -48,13 +48,14 @@ _deleted := [] if {
 } else := preview.deleted
 
 _resources(steps) := [step |
-	some step in steps
-	step.custom
+	some step in preview.having(steps, ["custom"], true)
 	not startswith(step.type, "pulumi:providers:")
 ]
 
 # The URNs of each parent's deleted children.
-_gone := preview.grouped([[step.parent, step.urn] | some step in _deleted])
+_gone := _urns_by_parent(_deleted)
+
+_urns_by_parent(steps) := {parent: [step.urn | some step in children] | some parent, children in pulwark.group(steps, ["parent"])}
 
 # The same as a graph, in which every node has an entry.
 _family := object.union({step.urn: [] | some step in _deleted}, _gone)
@@ -62,17 +63,18 @@ _family := object.union({step.urn: [] | some step in _deleted}, _gone)
 # What is allowed, and all that is under it, through parents that stay as well.
 _allowed := {urn |
 	count(input.excepted) > 0
-	children := preview.grouped([[step.parent, step.urn] | some step in input.preview.steps])
-	some urn in graph.reachable(object.union({urn: [] | some urn, _ in preview.by_urn}, children), input.excepted)
+	childless := {step.urn: [] | some step in input.preview.steps}
+	some urn in graph.reachable(object.union(childless, _urns_by_parent(input.preview.steps)), input.excepted)
 }
 
 # The components that stay while their children go, with the resources that each loses.
 _emptied := {urn: lost |
 	some urn, children in _gone
 	_is_staying_component(urn)
-	not urn in _keeps_a_child
-	count(object.get(_newcomers, urn, [])) < count(children)
-	lost := _resources([preview.by_urn[child] | some child in (graph.reachable(_family, children) - _covered(urn))])
+	not _moved_from[urn]
+	_children_that({"same", "update", "replace", "read"}, urn) == 0
+	_children_that({"create", "import"}, urn) < count(children)
+	lost := _resources([preview.step_of(child) | some child in (graph.reachable(_family, children) - _covered(urn))])
 	lost != []
 }
 
@@ -82,19 +84,12 @@ _covered(urn) := set() if {
 } else := _allowed
 
 # A child stays, too, when an alias renames its parent or gives it another.
-_keeps_a_child := {step.old.parent | some step in input.preview.steps} | {step.parent |
-	some step in input.preview.steps
-	step.op in {"same", "update", "replace", "read"}
-}
+_moved_from := pulwark.group(input.preview.steps, ["old", "parent"])
 
-_newcomers := preview.grouped([[step.parent, step.urn] |
-	some step in input.preview.steps
-	_gone[step.parent]
-	step.op in {"create", "import"}
-])
+_children_that(ops, urn) := sum([count(steps) | some op, steps in pulwark.group(preview.by_parent[urn], ["op"]); op in ops])
 
 _is_staying_component(urn) if {
-	step := preview.by_urn[urn]
+	step := preview.step_of(urn)
 	not step.custom
 	step.op != "delete"
 	step.type != "pulumi:pulumi:Stack"
@@ -102,7 +97,7 @@ _is_staying_component(urn) if {
 
 # Of a parent that a digest hides, only the type is known.
 _is_staying_component(urn) if {
-	not preview.by_urn[urn]
+	not preview.step_of(urn)
 	token := preview.type_of(urn)
 	token != "pulumi:pulumi:Stack"
 	not _is_custom_type(token)
@@ -121,7 +116,7 @@ _is_custom_type(token) if {
 _provider_packages := {split(token, ":")[0] |
 	some tokens in [
 		object.keys(preview.stateful_types),
-		{step.type | some step in preview.destroyed; step.custom},
+		object.keys(pulwark.group(preview.having(preview.destroyed, ["custom"], true), ["type"])),
 	]
 	some token in tokens
 }
@@ -130,8 +125,8 @@ _provider_packages := {split(token, ":")[0] |
 _unseen := 0 if {
 	input.preview.unlisted == 0
 } else := input.preview.unlisted - count({urn |
-	some urn in ({step.parent | some step in input.preview.steps} | {step.provider | some step in input.preview.steps})
-	not preview.by_urn[urn]
+	some urn in (object.keys(preview.by_parent) | object.keys(pulwark.group(input.preview.steps, ["provider"])))
+	not preview.step_of(urn)
 	not preview.is_default_provider(urn) # never counted
 })
 
@@ -160,10 +155,16 @@ _hint := "; if some stay unchanged, check with --state to show it" if _unseen > 
 
 # The one deleted resource from which all these descend, or else the stack.
 _origin(steps) := urn if {
-	[urn] = [step.urn | some step in steps; not preview.by_urn[step.parent].op == "delete"; step.parent]
+	[urn] = [step.urn |
+		some parent, children in pulwark.group(steps, ["parent"])
+		not _goes(parent)
+		some step in children
+	]
 } else := preview.root
 
-_keep(urn) := preview.cause(preview.by_urn[urn]).keep if {
+_goes(urn) if preview.step_of(urn).op == "delete"
+
+_keep(urn) := preview.cause(preview.step_of(urn)).keep if {
 	urn != preview.root
 } else := "To lose nothing, check that this is the right stack, branch and configuration"
 

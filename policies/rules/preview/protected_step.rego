@@ -60,7 +60,7 @@ _named(steps) := sprintf("%d protected resources (%s)", [count(steps), preview.t
 _protected(steps) := [step |
 	nearby := preview.in_namespaces_labelled(steps, "true")
 	urns := union({
-		{other.urn | some other in steps; other.old.protect},
+		{other.urn | some other in preview.having(steps, ["old", "protect"], true)},
 		preview.labelled(steps, "true"),
 		{other.urn | some other in preview.holding_data(nearby, [])},
 		{other.urn | some other in nearby; preview.is_stack(other)},
@@ -71,14 +71,12 @@ _protected(steps) := [step |
 ]
 
 _unprotected contains step.urn if {
-	some step in input.preview.steps
-	step.old.protect
+	some step in preview.having(input.preview.steps, ["old", "protect"], true)
 	step.new.protect == false
 }
 
 _unprotected contains step.urn if {
-	some step in input.preview.steps
-	step.old.inputs.metadata.labels["pulwark.dev/protect"] == "true"
+	some step in preview.having(input.preview.steps, ["old", "inputs", "metadata", "labels", "pulwark.dev/protect"], "true")
 	is_object(step.new.inputs.metadata)
 	labels := object.get(step.new.inputs.metadata, "labels", {})
 	is_object(labels)
@@ -86,9 +84,7 @@ _unprotected contains step.urn if {
 }
 
 _unprotected contains step.urn if {
-	some step in input.preview.steps
-	not step.old.object
-	preview.tag(step.old.inputs) == "true"
+	some step in preview.tagged(input.preview.steps, "true")
 	inputs := step.new.inputs
 	is_object(inputs)
 	not is_string(object.get(inputs, "tags", null))

@@ -29,6 +29,16 @@ func (r *run) addDigestStep(s *digestStep) error {
 	return r.add(s)
 }
 
+func (r *run) addChangeSummary(summary *map[apitype.OpType]int) error {
+	r.finished, r.summary = true, *summary
+	return nil
+}
+
+func (r *run) addDuration(*skipped) error {
+	r.finished = true
+	return nil
+}
+
 // note adds a line of the detailed diff, which some providers give in place of the two lists.
 func (s *digestStep) note(path string, kind apitype.DiffKind) {
 	s.Diffs = append(s.Diffs, path)

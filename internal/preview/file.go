@@ -8,7 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
+	"github.com/pulwark/pulwark/internal/document"
 	"github.com/pulwark/pulwark/internal/limits"
 )
 
@@ -18,12 +20,15 @@ type file struct {
 	tokens  *jsontext.Decoder
 	piece   *limits.Reader // renewed for each step, event and resource
 	failure error
-
 	format  Format
+	version int
+
+	// Until the file ends, only the backlog's jobs touch what these hold.
+	backlog backlog
+	values  values
 	run     run
 	plan    plan
 	state   *State
-	version int
 }
 
 func readFile(source io.Reader) (*file, error) {
@@ -47,11 +52,12 @@ func readFile(source io.Reader) (*file, error) {
 	}
 
 	f := &file{piece: limits.NewReader(text, "one step or resource", limits.PulumiResourceBytes)}
-	shared := &values{known: map[string]value{}}
+	f.values.known = map[string]value{}
 	f.tokens = jsontext.NewDecoder(f, jsontext.AllowInvalidUTF8(true),
-		json.WithUnmarshalers(json.JoinUnmarshalers(json.UnmarshalFromFunc(shared.properties), json.UnmarshalFromFunc(shared.outputs))))
-	if err := f.readValues(); err != nil {
-		return nil, explain(cmp.Or(f.failure, err))
+		json.WithUnmarshalers(json.JoinUnmarshalers(json.UnmarshalFromFunc(f.properties), json.UnmarshalFromFunc(f.outputs))))
+	err = f.readValues()
+	if err = cmp.Or(f.backlog.finish(), f.failure, err); err != nil {
+		return nil, explain(err)
 	}
 	return f, nil
 }
@@ -86,11 +92,9 @@ func (f *file) member(name string) error {
 	case "diagnostics":
 		return f.as(Digest, func() error { return f.each(f.run.addDiagnostic) })
 	case "changeSummary":
-		f.run.finished = true
-		return f.as(Digest, func() error { return json.UnmarshalDecode(f.tokens, &f.run.summary) })
+		return f.as(Digest, func() error { return f.one(f.run.addChangeSummary) })
 	case "duration": // all that the digest of an empty stack's destroy holds
-		f.run.finished = true
-		return f.as(Digest, f.tokens.SkipValue)
+		return f.as(Digest, func() error { return f.one(f.run.addDuration) })
 	case "result":
 		return errors.New("this is the summary that `--output json` prints, which leaves out what the rules need: run `pulumi preview --json`")
 
@@ -103,8 +107,7 @@ func (f *file) member(name string) error {
 	case "summaryEvent":
 		return f.as(Events, func() error { return f.one(f.run.addSummary) })
 	case "resOpFailedEvent", "errorEvent":
-		f.run.failed = true
-		return f.as(Events, f.tokens.SkipValue)
+		return f.as(Events, func() error { return f.one(f.run.addFailure) })
 
 	case "manifest":
 		return f.as(Plan, f.tokens.SkipValue)
@@ -131,14 +134,29 @@ func (f *file) as(format Format, read func() error) error {
 	return read()
 }
 
-// one decodes the next value and hands it to use.
+// one decodes the next value, which use gets in its turn.
 func (f *file) one[T any](use func(*T) error) error {
 	f.piece.Renew()
 	var value T
 	if err := json.UnmarshalDecode(f.tokens, &value); err != nil {
 		return err
 	}
-	return use(&value)
+	f.backlog.add(func() error { return use(&value) })
+	return f.backlog.startIfFull()
+}
+
+// properties leaves it to the backlog to build them, which costs as much as all the rest of reading.
+func (f *file) properties(tokens *jsontext.Decoder, into *document.Object) error {
+	text, err := tokens.ReadValue()
+	if err != nil {
+		return err
+	}
+	kept := f.backlog.keep(text)
+	f.backlog.add(func() (err error) {
+		*into, err = f.values.object(kept)
+		return err
+	})
+	return nil
 }
 
 // each streams an array through use.
@@ -180,15 +198,14 @@ func explain(err error) error {
 	var (
 		semantic *json.SemanticError
 		syntax   *jsontext.SyntacticError
-		limit    pastLimit
 	)
 	switch {
-	case errors.As(err, &limit):
-		return limit
 	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
 		return errors.New("the file is cut short: its JSON does not end")
 	case errors.Is(err, jsontext.ErrDuplicateName) && errors.As(err, &syntax):
 		return fmt.Errorf("the JSON repeats a key near byte %d", syntax.ByteOffset)
+	case errors.As(err, &syntax) && strings.Count(string(syntax.JSONPointer), "/") > limits.Depth:
+		return errTooDeep
 	case errors.As(err, &syntax):
 		return fmt.Errorf("the JSON is malformed near byte %d", syntax.ByteOffset)
 	case errors.As(err, &semantic):

@@ -3,6 +3,7 @@ package preview_test
 import (
 	"bytes"
 	"compress/gzip"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -115,12 +116,38 @@ func TestWhatCannotBeJudgedIsRefusedWithItsCause(t *testing.T) {
 		{"a new operation", string(digest("", step("shred", `"oldState": {}`))), `"shred"`},
 		{"a delete of nothing known", string(digest("", step("delete", `"oldState": null`))), "does not say what that resource is"},
 		{"deep inputs", create(strings.Repeat("[", limits.Depth) + strings.Repeat("]", limits.Depth)), "nested deeper"},
+		{"inputs too deep to scan", create(strings.Repeat("[", 20_000) + strings.Repeat("]", 20_000)), "nested deeper"},
+		{"a repeated key in inputs", create(`1, "a": 2`), "repeats a key"},
+		{"a fault in the first of many steps", string(digest("", append([]string{step("shred", `"oldState": {}`)}, creates(3000)...)...)), `"shred"`},
+		{"a fault in the last of many steps", string(digest("", append(creates(3000), step("shred", `"oldState": {}`))...)), `"shred"`},
 		{"a huge step", create(`"` + strings.Repeat("x", limits.PulumiResourceBytes+1<<20) + `"`), "larger than the limit"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			_, err := preview.Read(strings.NewReader(c.text), nil)
 			wantError(t, err, c.cause)
 		})
+	}
+}
+
+// creates spells the steps of buckets that are each tagged with their own name.
+func creates(n int) []string {
+	steps := make([]string, n)
+	for i := range steps {
+		steps[i] = strings.ReplaceAll(step("create", `"newState": {"inputs": {"tags": {"Name": "logs"}, "rules": ["logs", 1]}}`), "logs", fmt.Sprint("b", i))
+	}
+	return steps
+}
+
+func TestEachOfManyStepsKeepsItsOwnInputs(t *testing.T) {
+	const n = 5000
+	steps := mustRead(t, digest("", creates(n)...), nil).Steps
+	if len(steps) != n {
+		t.Fatalf("got %d steps", len(steps))
+	}
+	for _, step := range steps {
+		if got, want := step.New.Inputs.Term().String(), fmt.Sprintf(`{"rules": [%q, 1], "tags": {"Name": %[1]q}}`, step.URN.Name()); got != want {
+			t.Fatalf("got %s, want %s", got, want)
+		}
 	}
 }
 

@@ -65,14 +65,14 @@ type outputs struct {
 	labels, status document.Object
 }
 
-func (v *values) outputs(tokens *jsontext.Decoder, into *outputs) error {
+func (f *file) outputs(tokens *jsontext.Decoder, into *outputs) error {
 	metadata := func(name string) error {
-		switch name {
-		case "labels":
-			return v.properties(tokens, &into.labels)
-		case "uid":
-			uid, err := v.read(tokens)
-			into.uid = document.Text(uid.term)
+		switch {
+		case name == "labels":
+			return f.properties(tokens, &into.labels)
+		case name == "uid" && tokens.PeekKind() == '"':
+			uid, err := tokens.ReadToken()
+			into.uid = uid.String()
 			return err
 		}
 		return skip(tokens)
@@ -82,7 +82,7 @@ func (v *values) outputs(tokens *jsontext.Decoder, into *outputs) error {
 		case name == "metadata" && tokens.PeekKind() == '{':
 			return members(tokens, metadata)
 		case name == "status":
-			return v.properties(tokens, &into.status)
+			return f.properties(tokens, &into.status)
 		}
 		return skip(tokens)
 	})

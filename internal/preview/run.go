@@ -76,6 +76,11 @@ func (r *run) addSummary(s *apitype.SummaryEvent) error {
 	return nil
 }
 
+func (r *run) addFailure(*skipped) error {
+	r.failed = true
+	return nil
+}
+
 func (r *run) preview(format Format, state *State) (*Preview, error) {
 	if err := r.checkComplete(); err != nil {
 		return nil, err

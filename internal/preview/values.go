@@ -1,6 +1,7 @@
 package preview
 
 import (
+	"bytes"
 	"encoding/binary"
 	"encoding/json/jsontext"
 	"fmt"
@@ -19,41 +20,50 @@ const (
 	Unknown = "[unknown]"
 )
 
-// values decodes properties for OPA, and masks them. It builds each distinct value once: a
+// values decodes properties for OPA, and masks them. It reuses the values that it built lately: a
 // resource is mostly the same before and after its step, and much like its neighbours, and
 // OPA's objects take ten times the memory of their text.
 type values struct {
+	tokens jsontext.Decoder
 	// A scalar is known by its text, and a collection by the numbers of its children.
 	known    map[string]value
 	children []value // of the collections being read, innermost last
 	key      []byte
 	count    int
+	learnt   uint32
 }
+
+// remembered keeps the known values within the processor's cache.
+const remembered = 4096
 
 type value struct {
 	term   *ast.Term
 	number uint32
 }
 
-// properties reads an object. Anything else, such as a secret in its place, gives the absent one.
-func (v *values) properties(tokens *jsontext.Decoder, into *document.Object) error {
-	v.count = 0
-	read, err := v.read(tokens)
-	*into = document.AsObject(read.term)
-	return err
+var errTooDeep = fmt.Errorf("a resource is nested deeper than the limit of %d", limits.Depth)
+
+// object takes JSON that was validated. Anything but an object, such as a secret in its place, gives the absent one.
+func (v *values) object(text []byte) (document.Object, error) {
+	if v.count = 0; len(v.known) > remembered {
+		clear(v.known)
+	}
+	v.tokens.Reset(bytes.NewBuffer(text), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	read, err := v.read()
+	return document.AsObject(read.term), err
 }
 
-func (v *values) read(tokens *jsontext.Decoder) (value, error) {
+func (v *values) read() (value, error) {
 	if v.count++; v.count > 2*limits.Values { // keys count too
-		return value{}, pastLimit{fmt.Errorf("a resource holds more values than the limit of %d", limits.Values)}
+		return value{}, fmt.Errorf("a resource holds more values than the limit of %d", limits.Values)
 	}
-	switch tokens.PeekKind() {
+	switch v.tokens.PeekKind() {
 	case '{':
-		return v.collection(tokens, '{', '}', newObject)
+		return v.collection('{', '}', newObject)
 	case '[':
-		return v.collection(tokens, '[', ']', newArray)
+		return v.collection('[', ']', newArray)
 	}
-	text, err := tokens.ReadValue()
+	text, err := v.tokens.ReadValue()
 	if err != nil {
 		return value{}, err
 	}
@@ -64,13 +74,13 @@ func (v *values) read(tokens *jsontext.Decoder) (value, error) {
 	return v.learn(key, newScalar(key)), nil
 }
 
-func (v *values) collection(tokens *jsontext.Decoder, start, end jsontext.Kind, build func([]value) *ast.Term) (value, error) {
-	if tokens.StackDepth() >= limits.Depth {
-		return value{}, pastLimit{fmt.Errorf("a resource is nested deeper than the limit of %d", limits.Depth)}
+func (v *values) collection(start, end jsontext.Kind, build func([]value) *ast.Term) (value, error) {
+	if v.tokens.StackDepth() >= limits.Depth {
+		return value{}, errTooDeep
 	}
 	first := len(v.children)
-	err := within(tokens, start, end, func() error {
-		child, err := v.read(tokens)
+	err := within(&v.tokens, start, end, func() error {
+		child, err := v.read()
 		v.children = append(v.children, child)
 		return err
 	})
@@ -90,7 +100,8 @@ func (v *values) collection(tokens *jsontext.Decoder, start, end jsontext.Kind, 
 }
 
 func (v *values) learn(key string, term *ast.Term) value {
-	learnt := value{term, uint32(len(v.known))} //nolint:gosec // A file has fewer values than bytes.
+	v.learnt++
+	learnt := value{term, v.learnt}
 	v.known[key] = learnt
 	return learnt
 }
@@ -119,15 +130,15 @@ func newScalar(text string) *ast.Term {
 
 // newObject takes keys and values by turns.
 func newObject(children []value) *ast.Term {
-	object := ast.NewObjectWithCapacity(len(children) / 2)
+	members := make(fields, 0, 16)
 	for i := 0; i+1 < len(children); i += 2 {
 		key, member := children[i].term, children[i+1].term
 		if document.Text(key) == sig.Key && document.Text(member) == sig.Secret {
 			return ast.StringTerm(Secret)
 		}
-		object.Insert(key, member)
+		members = append(members, ast.Item(key, member))
 	}
-	return ast.NewTerm(object)
+	return ast.ObjectTerm(members...)
 }
 
 func newArray(children []value) *ast.Term {
@@ -137,6 +148,3 @@ func newArray(children []value) *ast.Term {
 	}
 	return ast.ArrayTerm(elements...)
 }
-
-// pastLimit keeps its own words on its way through the JSON decoder.
-type pastLimit struct{ error }

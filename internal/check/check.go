@@ -14,8 +14,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/pulwark/pulwark/internal/document"
 	"github.com/pulwark/pulwark/internal/engine"
 	"github.com/pulwark/pulwark/internal/inventory"
@@ -61,6 +59,7 @@ type checker struct {
 
 // Run judges every path. An error means that there is no verdict.
 func Run(ctx context.Context, options Options) (report.Report, error) {
+	engine.Prepare()
 	c := &checker{Options: options, facts: inventory.NewFiles()}
 	if err := c.run(ctx); err != nil {
 		return report.Report{}, err
@@ -133,42 +132,27 @@ func (c *checker) run(ctx context.Context) error {
 	return c.judgeAll(ctx, changes, previews)
 }
 
-// pulumiFile is a preview, open or read.
-type pulumiFile struct {
-	manifest.File
-
-	source io.Reader
-	update *preview.Preview
-}
-
-func (c *checker) judgeAll(ctx context.Context, changes []change, previews []*pulumiFile) error {
-	var requests []engine.Request // stays nil for previews, which may hold any kind
-	if len(previews) == 0 {
-		for _, change := range changes {
-			requests = append(requests, change.request)
+func (c *checker) judgeAll(ctx context.Context, changes []change, previews []*pulumiFile) (err error) {
+	use := engine.Use{Written: slices.Clone(c.unpatched), Previews: len(previews) > 0}
+	for _, change := range changes {
+		use.Requests = append(use.Requests, change.request)
+	}
+	for _, file := range previews {
+		if err := c.readPreview(file); err != nil {
+			return err
+		}
+		for _, declared := range file.objects {
+			use.Written = append(use.Written, declared.object)
 		}
 	}
-	var loading errgroup.Group
-	loading.Go(func() (err error) {
-		c.engine, err = engine.LoadFor(c.Sources, requests)
-		return err
-	})
-	loading.Go(func() (err error) {
-		for _, file := range previews {
-			if file.update, err = preview.Read(file.source, c.state); err != nil {
-				return fmt.Errorf("%s: %w", file.Name(), err)
-			}
-		}
-		return nil
-	})
-	if err := loading.Wait(); err != nil {
+	if c.engine, err = engine.LoadFor(c.Sources, use); err != nil {
 		return err
 	}
 	if err := c.judgeChanges(ctx, changes); err != nil {
 		return err
 	}
 	for _, file := range previews {
-		if err := c.judgePreview(ctx, file.File, file.update); err != nil {
+		if err := c.judgePreview(ctx, file); err != nil {
 			return err
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -35,17 +36,33 @@ func (c *checker) readState(path string) (err error) {
 	return err
 }
 
+// pulumiFile is a preview, open or read.
+type pulumiFile struct {
+	manifest.File
+
+	source  io.Reader
+	update  *preview.Preview
+	objects []declared
+	input   func() engine.Preview // waits until it is built
+}
+
+func (c *checker) readPreview(file *pulumiFile) (err error) {
+	if file.update, err = preview.Read(file.source, c.state); err != nil {
+		return fmt.Errorf("%s: %w", file.Name(), err)
+	}
+	file.input = sync.OnceValue(func() engine.Preview { return c.describe(file.update) })
+	go file.input()
+	file.objects = declaredBy(file.update)
+	return nil
+}
+
 // judgePreview judges a whole update by the preview rules, and what it would write by the object rules.
-func (c *checker) judgePreview(ctx context.Context, file manifest.File, update *preview.Preview) error {
+func (c *checker) judgePreview(ctx context.Context, file *pulumiFile) error {
 	var (
-		input          engine.Preview
 		steps, objects engine.Verdict
-		prepared       sync.WaitGroup
 		group          errgroup.Group
 	)
-	prepared.Go(func() { input = c.describe(update) })
-	writes := c.writes(update)
-	prepared.Wait()
+	update, writes := file.update, c.writes(file.objects)
 	if err := c.patchFacts(ctx); err != nil {
 		return err
 	}
@@ -55,7 +72,7 @@ func (c *checker) judgePreview(ctx context.Context, file manifest.File, update *
 	}
 	group.Go(func() (err error) {
 		ctx, explain := c.explaining(ctx, "the preview "+file.Name())
-		steps, err = c.engine.ValidatePreview(ctx, input, c.facts)
+		steps, err = c.engine.ValidatePreview(ctx, file.input(), c.facts)
 		return errors.Join(err, explain())
 	})
 	group.Go(func() (err error) {

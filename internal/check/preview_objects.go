@@ -13,31 +13,39 @@ import (
 	"github.com/pulwark/pulwark/internal/preview"
 )
 
-// write is a Kubernetes object that an update would create or change.
-type write struct {
+// declared is a Kubernetes object that a step leaves in the cluster.
+type declared struct {
 	urn         string
 	object, old document.Object
+	written     bool // created or changed
 }
 
-// writes lists them, and fills the facts with the objects that the update leads to.
-func (c *checker) writes(update *preview.Preview) []write {
-	var writes []write
+func declaredBy(update *preview.Preview) []declared {
+	var objects []declared
 	for _, step := range update.Steps {
-		object, old := step.Objects()
-		if !object.Exists() {
-			continue
+		if object, old := step.Objects(); object.Exists() {
+			written := step.Op == apitype.OpCreate || step.Op == apitype.OpReplace || step.Op == apitype.OpUpdate || len(step.Diffs) > 0
+			objects = append(objects, declared{string(step.URN), object, old, written})
 		}
-		if name := object.Get("metadata", "name"); name != nil && !preview.IsOpaque(name) {
-			c.addWritten(object)
+	}
+	return objects
+}
+
+// writes fills the facts with the objects, and returns those that are written.
+func (c *checker) writes(objects []declared) []declared {
+	var writes []declared
+	for _, d := range objects {
+		if name := d.object.Get("metadata", "name"); name != nil && !preview.IsOpaque(name) {
+			c.addWritten(d.object)
 		}
-		if step.Op == apitype.OpCreate || step.Op == apitype.OpReplace || step.Op == apitype.OpUpdate || len(step.Diffs) > 0 {
-			writes = append(writes, write{string(step.URN), object, old})
+		if d.written {
+			writes = append(writes, d)
 		}
 	}
 	return writes
 }
 
-func (c *checker) judgeWrites(ctx context.Context, writes []write) (engine.Verdict, error) {
+func (c *checker) judgeWrites(ctx context.Context, writes []declared) (engine.Verdict, error) {
 	verdicts := make([]engine.Verdict, len(writes))
 	if err := c.each(len(writes), func(i int) (err error) {
 		if verdicts[i], err = c.judgeWrite(ctx, writes[i]); err != nil {
@@ -65,7 +73,7 @@ func (c *checker) judgeWrites(ctx context.Context, writes []write) (engine.Verdi
 
 // judgeWrite keeps only the findings that do not rest on a secret or unknown value: those that
 // hold both with a placeholder for it and without it, and are about another field.
-func (c *checker) judgeWrite(ctx context.Context, w write) (engine.Verdict, error) {
+func (c *checker) judgeWrite(ctx context.Context, w declared) (engine.Verdict, error) {
 	verdict, err := c.judge(ctx, engine.NewRequest(w.object, w.old))
 	if err != nil || len(verdict.Findings) == 0 {
 		return verdict, err

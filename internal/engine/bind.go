@@ -19,7 +19,7 @@ func (r *Rule) bind(p *program) error {
 	for _, name := range entryNames(modules) {
 		entry, path := newEntry(r.path, name), r.path.Append(ast.StringTerm(name))
 		if !slices.ContainsFunc(p.compiler.GetRules(path), isNoSet) {
-			entry.need = sync.OnceValue(func() *need { return needOf(p.compiler, path) })
+			entry.need = sync.OnceValue(func() *need { return p.needOf(path) })
 		}
 		if name == "patch" {
 			r.patch = &entry

@@ -4,34 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
-	"sync"
 
 	"github.com/open-policy-agent/opa/v1/ast"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/pulwark/pulwark/internal/document"
-	"github.com/pulwark/pulwark/policies"
 )
-
-// builtInModules parses the embedded Rego. The compiler works on copies, so every engine shares these.
-var builtInModules = sync.OnceValues(func() (map[string]*ast.Module, error) {
-	modules := map[string]*ast.Module{}
-	var (
-		mutex sync.Mutex
-		group errgroup.Group
-	)
-	for name, text := range policies.Modules() {
-		group.Go(func() error {
-			module, err := parse(name, text)
-			mutex.Lock()
-			defer mutex.Unlock()
-			modules[name] = module
-			return err
-		})
-	}
-	return modules, group.Wait()
-})
 
 func parse(name, text string) (*ast.Module, error) {
 	module, err := ast.ParseModuleWithOpts(name, text, ast.ParserOptions{ProcessAnnotation: true, Capabilities: capabilities()})
@@ -40,7 +17,7 @@ func parse(name, text string) (*ast.Module, error) {
 
 // compile builds one program from the built-in modules and those of every source that is sound,
 // and adds their rules. It returns the index of the source of each user's rule.
-func (e *Engine) compile(sources []Source, routes map[route]bool, problems []error) (map[*Rule]int, error) {
+func (e *Engine) compile(sources []Source, problems []error) (map[*Rule]int, error) {
 	builtIn, err := builtInModules()
 	if err != nil {
 		return nil, err
@@ -53,8 +30,8 @@ func (e *Engine) compile(sources []Source, routes map[route]bool, problems []err
 		rule.Family = document.Text(rule.path[len(rule.path)-2])
 		e.rules[rule.ID] = rule
 	}
-	if routes != nil {
-		builtIn = own.modulesFor(routes)
+	if e.routes != nil {
+		builtIn = own.modulesFor(e.routes)
 	}
 
 	units, owners := make([]unit, len(sources)), map[*Rule]int{}
@@ -98,23 +75,6 @@ func (e *Engine) compile(sources []Source, routes map[route]bool, problems []err
 		}
 	}
 	return owners, nil
-}
-
-// modulesFor returns the library's main package, and the rules that see any of the routes.
-func (u *unit) modulesFor(routes map[route]bool) map[string]*ast.Module {
-	kept := []ast.Ref{libraryPath}
-	for _, rule := range u.rules {
-		for route := range routes {
-			if rule.sees(route, false) || rule.sees(route, true) {
-				kept = append(kept, rule.path)
-			}
-		}
-	}
-	modules := maps.Clone(u.modules)
-	maps.DeleteFunc(modules, func(_ string, module *ast.Module) bool {
-		return !slices.ContainsFunc(kept, func(path ast.Ref) bool { return path.Equal(module.Package.Path) })
-	})
-	return modules
 }
 
 // blame gives each compiler error to the source whose module it is in, and reports whether any had one.

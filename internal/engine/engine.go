@@ -34,25 +34,22 @@ type Engine struct {
 	exceptions []v1alpha1.Exception
 	program    *program
 	library    library
+	routes     map[route]bool // those that the built-in rules were compiled for; nil for all
 
 	plansMutex sync.RWMutex
 	plans      map[planKey]*plan
 }
 
 // Load compiles the built-in rules and the sources. Any mistake in a source is an error.
-func Load(sources []Source) (*Engine, error) { return LoadFor(sources, nil) }
+func Load(sources []Source) (*Engine, error) { return unlessFaulty(load(sources, nil)) }
 
-// LoadFor is Load for an engine that will judge only these requests, or with nil, anything.
-// It leaves out the built-in rules that they do not match, and so halves the time of a short check.
-func LoadFor(sources []Source, requests []Request) (*Engine, error) {
-	var routes map[route]bool
-	if requests != nil && !slices.ContainsFunc(sources, func(source Source) bool { return len(source.Spec.Modules) > 0 }) {
-		routes = map[route]bool{}
-		for _, request := range requests {
-			routes[request.route()] = true
-		}
-	}
-	engine, problems, err := load(sources, routes)
+// LoadFor is Load for an engine with only one use. It leaves out the other built-in rules,
+// which a short check would spend most of its time compiling.
+func LoadFor(sources []Source, use Use) (*Engine, error) {
+	return unlessFaulty(load(sources, use.routes()))
+}
+
+func unlessFaulty(engine *Engine, problems []error, err error) (*Engine, error) {
 	if err = errors.Join(append(problems, err)...); err != nil {
 		return nil, err
 	}
@@ -65,9 +62,9 @@ func LoadFor(sources []Source, requests []Request) (*Engine, error) {
 func LoadDespiteProblems(sources []Source) (*Engine, []error, error) { return load(sources, nil) }
 
 func load(sources []Source, routes map[route]bool) (*Engine, []error, error) {
-	engine := &Engine{rules: map[string]*Rule{}, plans: map[planKey]*plan{}}
+	engine := &Engine{rules: map[string]*Rule{}, routes: routes, plans: map[planKey]*plan{}}
 	problems := make([]error, len(sources))
-	owners, err := engine.compile(sources, routes, problems)
+	owners, err := engine.compile(sources, problems)
 	if err != nil {
 		return nil, problems, err
 	}

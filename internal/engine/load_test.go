@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/pulwark/pulwark/internal/document"
 	"github.com/pulwark/pulwark/internal/engine"
 )
 
@@ -120,5 +121,28 @@ func TestABrokenRuleThatOnlyWarnsRefusesNothing(t *testing.T) {
 	for _, body := range []string{"warn contains if {", `warn contains "x" if nothing(1)`} {
 		rules, _, err := engine.LoadDespiteProblems([]engine.Source{module("bad", "package acme.mine\n"+body)})
 		expect(t, judge(t, must(rules, err)(t), stack(t, ""), none), "warn mine")
+	}
+}
+
+func TestAnEngineForOneUseRefusesAnother(t *testing.T) {
+	armed := stack(t, "destroyOnFinalize: true")
+	rules := must(engine.LoadFor(nil, engine.Use{Written: []document.Object{armed}}))(t)
+	expect(t, judge(t, rules, armed, none), "warn destroy-on-finalize")
+	expect(t, judge(t, rules, armed, stack(t, "")), "warn destroy-on-finalize")
+	_, err := rules.Validate(t.Context(), engine.NewRequest(none, armed), noFacts)
+	says(t, err, "not loaded")
+	_, err = rules.ValidatePreview(t.Context(), engine.Preview{}, noFacts)
+	says(t, err, "not loaded")
+}
+
+func TestAnEngineForOneUseHasWhatAUsersRuleRefersTo(t *testing.T) {
+	next := stack(t, "")
+	for _, text := range []string{
+		"import data.pulwark.lib.preview\n" + `deny contains preview.counted(2, "claim")`,
+		"import data.pulwark.lib\n" + `deny contains lib.preview.counted(2, "claim")`,
+		"import data.pulwark.rules\n" + `deny contains "2 claims" if rules.preview[_].deny == set()`,
+	} {
+		rules := must(engine.LoadFor([]engine.Source{module("p", "package acme.mine\n"+text)}, engine.Use{Written: []document.Object{next}}))(t)
+		says(t, judge(t, rules, next, none), "2 claims")
 	}
 }

@@ -127,21 +127,21 @@ type needIndex struct {
 }
 
 // indexByNeeds puts a needIndex on every set, unless some rule swaps a helper for another value.
-func indexByNeeds(compiler *ast.Compiler) {
+func (p *program) indexByNeeds() {
 	swapped := false
-	for _, module := range compiler.Modules {
+	for _, module := range p.compiler.Modules {
 		ast.WalkWiths(module, func(with *ast.With) bool {
 			target, _ := with.Target.Value.(ast.Ref)
 			swapped = swapped || !target.HasPrefix(ast.InputRootRef)
 			return true
 		})
 	}
-	compiler.RuleTree.DepthFirst(func(node *ast.TreeNode) bool {
+	p.compiler.RuleTree.DepthFirst(func(node *ast.TreeNode) bool {
 		if !swapped && node.Index != nil && len(node.Values) > 1 && !slices.ContainsFunc(node.Values, isNoSet) {
 			node.Index = needIndex{node.Index, sync.OnceValue(func() map[*ast.Rule]*need {
 				needs := map[*ast.Rule]*need{}
 				for _, rule := range node.Values {
-					_, needs[rule] = newReading(compiler).body(rule.Body)
+					_, needs[rule] = p.newReading().body(rule.Body)
 				}
 				return needs
 			})}

@@ -11,20 +11,18 @@ import (
 
 // reading follows compiled Rego, where each reference stands in an expression of its own.
 type reading struct {
-	compiler *ast.Compiler
-	bound    map[ast.Var]*ast.Term // what each variable was made equal to
-	steps    *int                  // left before it gives up, which is always safe
+	*program
+
+	bound map[ast.Var]*ast.Term // what each variable was made equal to
+	steps *int                  // left before it gives up, which is always safe
 }
 
 // needOf returns what the input must have for the set at path to have a member.
-func needOf(compiler *ast.Compiler, path ast.Ref) *need {
-	return newReading(compiler).value(ast.NewTerm(path), ast.Ref{result}, nil)
+func (p *program) needOf(path ast.Ref) *need {
+	return p.newReading().value(ast.NewTerm(path), ast.Ref{result}, nil)
 }
 
-func newReading(compiler *ast.Compiler) reading {
-	steps := 5000
-	return reading{compiler: compiler, steps: &steps}
-}
+func (p *program) newReading() reading { return reading{program: p, steps: new(5000)} }
 
 // body reads up to the first call that might fail, so that skipping a rule hides no error of its own.
 func (r reading) body(body ast.Body) (reading, *need) {
@@ -140,8 +138,20 @@ func (r reading) anyValue(terms []*ast.Term, path ast.Ref, wanted *ast.Term) *ne
 	return anyOf(needs)
 }
 
-// helper returns the need for a reference into data: that of any of the definitions that it reaches.
+// helper returns the need for a reference into data. Many rules share a helper, so it is read once.
 func (r reading) helper(ref ast.Ref, wanted *ast.Term) *need {
+	key := leadsTo(ref, wanted).hash
+	if known, ok := r.helperNeeds.Load(key); ok {
+		return known.(*need)
+	}
+	found := r.anyDefinition(ref, wanted)
+	if *r.steps >= 0 {
+		r.helperNeeds.Store(key, found)
+	}
+	return found
+}
+
+func (r reading) anyDefinition(ref ast.Ref, wanted *ast.Term) *need {
 	var needs []*need
 	for _, rule := range r.compiler.GetRulesDynamicWithOpts(ref, ast.RulesOptions{IncludeHiddenModules: true}) {
 		at := rule.Ref()
@@ -149,7 +159,7 @@ func (r reading) helper(ref ast.Ref, wanted *ast.Term) *need {
 			return nil
 		}
 		for ; rule != nil; rule = rule.Else {
-			inside, body := reading{compiler: r.compiler, steps: r.steps}.body(rule.Body)
+			inside, body := reading{program: r.program, steps: r.steps}.body(rule.Body)
 			switch path := ref[len(at):]; {
 			case rule.Head.RuleKind() == ast.SingleValue:
 				needs = append(needs, allOf([]*need{body, inside.value(rule.Head.Value, path, wanted)}))

@@ -37,6 +37,9 @@ type Resource struct {
 
 // ValidatePreview judges a whole update. Policies with a namespace selector have no say in it.
 func (e *Engine) ValidatePreview(ctx context.Context, preview Preview, facts inventory.Facts) (Verdict, error) {
+	if err := e.mustServe(route{preview: true}); err != nil {
+		return Verdict{}, err
+	}
 	s := e.newSession(ctx, Request{}, facts)
 	defer s.close()
 	s.previewed = func(yield func(document.Object) bool) {

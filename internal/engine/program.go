@@ -24,6 +24,7 @@ type program struct {
 	store       storage.Store
 	transaction storage.Transaction // stays open: nothing ever writes
 	packages    map[string][]*ast.Module
+	helperNeeds sync.Map // by the hash of what was asked of the helper
 }
 
 // entry is a query for one document, ready to run.
@@ -57,22 +58,31 @@ func newCompiler() *ast.Compiler {
 	return ast.NewCompiler().WithCapabilities(capabilities()).WithEnablePrintStatements(true)
 }
 
-// newProgram compiles modules. The built-in ones alone need no checking: their tests have done it.
+// idleStages neither refuse nor change the built-in modules, as a test shows, and are most of compiling them.
+var idleStages = []ast.StageID{
+	ast.StageCheckUnusedImports, ast.StageCheckKeywordOverrides, ast.StageCheckDuplicateImports, ast.StageRewriteTemplateStrings,
+	ast.StageCheckVoidCalls, ast.StageRewritePrintCalls, ast.StageParseMetadataBlocks, ast.StageSetAnnotationSet,
+	ast.StageRewriteRegoMetadataCalls, ast.StageSetGraph, ast.StageCheckRuleConflicts, ast.StageCheckUndefinedFuncs,
+	ast.StageCheckSafetyRuleHeads, ast.StageCheckSafetyRuleBodies, ast.StageCheckRecursion, ast.StageCheckTypes,
+	ast.StageCheckUnsafeBuiltins, ast.StageCheckDeprecatedBuiltins, ast.StageBuildRequiredCapabilities,
+}
+
+// newProgram compiles modules. Without check, they must all be built in.
 func newProgram(modules map[string]*ast.Module, data []document.Object, check bool) (*program, ast.Errors) {
 	compiler := newCompiler()
 	if check {
 		schemas := ast.NewSchemaSet()
 		schemas.Put(ast.SchemaRootRef, policies.InputSchema())
-		compiler.WithSchemas(schemas)
+		compiler.WithSchemas(schemas).WithModuleLoader(loadReferenced)
 	} else {
-		compiler.WithSkipStages(ast.StageCheckTypes, ast.StageCheckRecursion, ast.StageCheckRuleConflicts, ast.StageCheckUndefinedFuncs,
-			ast.StageCheckUnsafeBuiltins, ast.StageCheckDeprecatedBuiltins, ast.StageCheckVoidCalls, ast.StageBuildRequiredCapabilities)
+		compiler.WithSkipStages(idleStages...)
 	}
 	if compiler.Compile(modules); compiler.Failed() {
 		return nil, compiler.Errors
 	}
-	indexByNeeds(compiler)
-	return programOf(compiler, data), nil
+	p := programOf(compiler, data)
+	p.indexByNeeds()
+	return p, nil
 }
 
 func programOf(compiler *ast.Compiler, data []document.Object) *program {

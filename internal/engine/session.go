@@ -49,6 +49,9 @@ func (s *session) close() { s.guard.stop() }
 // sent it, those that the run's namespace sets.
 func (s *session) scopes() ([]*scope, error) {
 	target, route := s.request.target(), s.request.route()
+	if err := s.engine.mustServe(route); err != nil {
+		return nil, err
+	}
 	runNamespace, _ := s.request.Run()
 	var (
 		policies string

@@ -45,12 +45,13 @@ func (s suite) load(test suiteTest) (judge, error) {
 	if len(set.Sources) == 0 {
 		return judge{}, errors.New("the test's files define no rule: a ConstraintTemplate needs a constraint")
 	}
-	var only []engine.Request // nil: any
+	var loaded *engine.Engine
 	asGator := len(set.Sources[0].Constraints) > 0
 	if asGator { // no built-in rule has a say, so none need be compiled
-		only = []engine.Request{}
+		loaded, err = engine.LoadFor(set.Sources, engine.Use{})
+	} else {
+		loaded, err = engine.Load(set.Sources)
 	}
-	loaded, err := engine.LoadFor(set.Sources, only)
 	if err != nil {
 		return judge{}, err
 	}

@@ -19,6 +19,7 @@ import (
 	ctrlwebhook "sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	"github.com/pulwark/pulwark/internal/api/v1alpha1"
+	"github.com/pulwark/pulwark/internal/collector"
 	"github.com/pulwark/pulwark/internal/engine"
 	"github.com/pulwark/pulwark/webhook/admission"
 	"github.com/pulwark/pulwark/webhook/audit"
@@ -107,7 +108,7 @@ func Serve(stop context.Context, config *rest.Config, options Options) error {
 		return errors.Join(stop.Err(), certificates.Ready())
 	}
 	if err := errors.Join(
-		mgr.Add(manager.RunnableFunc(paceCollector)), mgr.Add(certificates), mgr.Add(loader), mgr.Add(keeper), mgr.Add(recorder), mgr.Add(auditor),
+		mgr.Add(manager.RunnableFunc(collector.PaceServer)), mgr.Add(certificates), mgr.Add(loader), mgr.Add(keeper), mgr.Add(recorder), mgr.Add(auditor),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("loaded", ready),
 		mgr.AddReadyzCheck("listening", mgr.GetWebhookServer().StartedChecker()),

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pulwark/pulwark/internal/collector"
 	"github.com/pulwark/pulwark/internal/engine"
 )
 
@@ -22,12 +23,7 @@ const (
 // errDenied ends a command whose output has already said why.
 var errDenied = errors.New("denied")
 
-// ballast keeps the collector out of a short command, where it would take a third of the time.
-// Its pages are never touched, and so cost no memory.
-var ballast []byte //nolint:unused // It only has to be reachable.
-
 func main() {
-	ballast = make([]byte, 32<<20)
 	err := newRootCommand().ExecuteContext(context.Background())
 	if errors.Is(err, errDenied) {
 		os.Exit(exitDenied)
@@ -41,11 +37,12 @@ func main() {
 
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:           "pulwark",
-		Short:         "An admission webhook and Rego policy engine for clusters where Pulumi runs",
-		Version:       currentVersion(),
-		SilenceErrors: true,
-		SilenceUsage:  true,
+		Use:              "pulwark",
+		Short:            "An admission webhook and Rego policy engine for clusters where Pulumi runs",
+		Version:          currentVersion(),
+		SilenceErrors:    true,
+		SilenceUsage:     true,
+		PersistentPreRun: func(*cobra.Command, []string) { collector.PaceCommand() },
 	}
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, command.CommandPath())

@@ -20,6 +20,8 @@ func newServeCommand() *cobra.Command {
 		Use:   "serve",
 		Short: "Run the admission webhook",
 		Args:  cobra.NoArgs,
+
+		PersistentPreRun: func(*cobra.Command, []string) {}, // the server paces the collector itself
 	}
 	var options webhook.Options
 	cluster, flags := addClusterFlags(command), command.Flags()
@@ -37,7 +39,6 @@ func newServeCommand() *cobra.Command {
 	addMaxExceptionFlag(command, &options.MaxExceptionDuration)
 
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		ballast = nil // the server paces the collector by its load
 		logger := slog.New(slog.NewJSONHandler(command.ErrOrStderr(), nil))
 		slog.SetDefault(logger)
 		klog.SetSlogLogger(logger)

@@ -1,0 +1,62 @@
+// Package collector paces Go's garbage collector. Rego makes much garbage and keeps little, so with
+// Go's default the collector would take a third of the time.
+package collector
+
+import (
+	"context"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+)
+
+// How far the heap may grow between collections.
+const (
+	commandRoom = 128 << 20
+	serverRoom  = 64 << 20
+)
+
+const (
+	// busyBytes of allocation between two looks tell load from the background's trickle.
+	busyBytes = 2 << 20
+	lookEvery = 250 * time.Millisecond
+	idleLooks = 12
+)
+
+// PaceCommand trades memory for speed until the process ends.
+func PaceCommand() {
+	leaveRoom(commandRoom)
+	runtime.AddCleanup(new(*byte), func(struct{}) { PaceCommand() }, struct{}{}) // after the next collection
+}
+
+// PaceServer trades memory for speed while the process is busy, and gives the memory back when it is not.
+func PaceServer(ctx context.Context) error {
+	var allocated uint64
+	idle := 0
+	wait.UntilWithContext(ctx, func(context.Context) {
+		since := read("/gc/heap/allocs:bytes") - allocated
+		allocated += since
+		if idle++; since > busyBytes {
+			idle = 0
+			leaveRoom(serverRoom)
+		} else if idle == idleLooks {
+			debug.SetGCPercent(50)
+			debug.FreeOSMemory()
+		}
+	}, lookEvery)
+	return nil
+}
+
+// leaveRoom lets the heap grow by so many bytes, or double if that is more.
+func leaveRoom(bytes uint64) {
+	live := max(read("/gc/heap/live:bytes"), 4<<20)   // Go paces a smaller heap as one of this size
+	debug.SetGCPercent(int(max(bytes*100/live, 100))) //nolint:gosec // It is at most a few thousand.
+}
+
+func read(metric string) uint64 {
+	sample := []metrics.Sample{{Name: metric}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
+}

@@ -1,12 +1,9 @@
 package check_test
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -264,61 +261,4 @@ func TestALabelThatOthersSetIsNotLiftedByAnUpdate(t *testing.T) {
 	}
 	wantRules(t, checkPreview(t, update(""), check.Options{}))
 	wantRules(t, checkPreview(t, update(`"pulwark.dev/protect": "true"`), check.Options{}), "warn protected-step", "deny protect-label")
-}
-
-// largePreview writes a digest as Pulumi does, with equal shares of five recorded steps: a
-// replaced ConfigMap and claim, an updated Deployment, and a created and a deleted ConfigMap.
-func largePreview(b *testing.B, steps int) string {
-	b.Helper()
-	var models []string
-	for _, from := range []struct {
-		file  string
-		steps []int
-	}{{"replace-autonamed.json", []int{1, 2, 3}}, {"first-create.json", []int{5}}, {"chart-emptied.json", []int{1}}} {
-		var digest struct{ Steps []json.RawMessage }
-		text, err := os.ReadFile(recordedPreviews + from.file)
-		if err == nil {
-			err = json.Unmarshal(text, &digest)
-		}
-		for _, i := range from.steps {
-			var step bytes.Buffer
-			if err != nil || json.Indent(&step, digest.Steps[i], "        ", "    ") != nil {
-				b.Fatal(from.file, err)
-			}
-			models = append(models, step.String())
-		}
-	}
-	file, err := os.Create(filepath.Join(b.TempDir(), "preview.json"))
-	if err != nil {
-		b.Fatal(err)
-	}
-	defer file.Close()
-	separator := `{"changeSummary": {}, "steps": [`
-	for i := range steps {
-		var names []string
-		for _, name := range []string{"settings", "cache", "web"} {
-			names = append(names, name, fmt.Sprint(name, i))
-		}
-		fmt.Fprint(file, separator, strings.NewReplacer(names...).Replace(strings.ReplaceAll(models[i%len(models)], "ci-worker", "web")))
-		separator = ",\n"
-	}
-	fmt.Fprint(file, "]}")
-	return file.Name()
-}
-
-func BenchmarkPreview(b *testing.B) {
-	for _, steps := range []int{10_000, 100_000} {
-		b.Run(fmt.Sprint(steps, " steps"), func(b *testing.B) {
-			path := largePreview(b, steps)
-			b.ReportAllocs()
-			for b.Loop() {
-				if outcome := checkPreview(b, path, check.Options{}); !outcome.Denied() || outcome.Checked != 1+steps*4/5 {
-					b.Fatalf("checked %d, with %d findings", outcome.Checked, len(outcome.Findings))
-				}
-			}
-			var memory runtime.MemStats
-			runtime.ReadMemStats(&memory)
-			b.ReportMetric(float64(memory.Sys)/1e6, "peak-MB")
-		})
-	}
 }

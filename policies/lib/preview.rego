@@ -15,6 +15,11 @@ by_parent := pulwark.group(input.preview.steps, ["parent"])
 # having keeps the steps that have a value at a path.
 having(steps, path, value) := object.get(pulwark.group(steps, path), [value], [])
 
+# without leaves out the steps that have one of a set of URNs.
+without(steps, urns) := steps if {
+	count(urns) == 0
+} else := [step | some step in steps; not step.urn in urns]
+
 # The steps that end the life of a resource.
 destroyed := having(input.preview.steps, ["destroys"], true)
 

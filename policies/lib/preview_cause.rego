@@ -18,8 +18,7 @@ by_cause(steps) := array.concat(
 
 # Steps that agree in all that a cause is made of need theirs worked out only once.
 _alike(steps) := grouped([[signature, step] |
-	some step in steps
-	not step.urn in input.excepted
+	some step in without(steps, input.excepted)
 	signature := [
 		object.filter(step, {"op", "type", "parent", "provider", "replaceReasons", "diffs", "imports", "leftover"}),
 		object.get(step, ["old", "providerId"], ""),

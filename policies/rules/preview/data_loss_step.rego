@@ -18,14 +18,11 @@ import data.pulwark.lib.preview
 
 deny contains _finding(steps) if some steps in preview.by_cause(_losses)
 
-_losses := [step |
+_losses := preview.without(steps, preview.labelled(steps, "false") | by_namespace) if {
 	not input.settings.disposable
 	steps := preview.holding_data(preview.destroyed, _more_types)
 	by_namespace := {other.urn | some other in preview.in_namespaces_labelled(steps, "false")}
-	disposable := preview.labelled(steps, "false") | by_namespace
-	some step in steps
-	not step.urn in disposable
-]
+}
 
 _more_types := {spelling | some token in input.parameters.types; some spelling in lib.type_spellings(token)}
 

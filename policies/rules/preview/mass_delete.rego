@@ -23,7 +23,7 @@ deny contains _emptied_finding(urn, lost) if {
 deny contains finding if {
 	count(_deleted) > input.parameters.max
 	reported := graph.reachable(_family, {urn | some urn, _ in _emptied; _likely(urn)} | _allowed)
-	steps := [step | some step in _deleted; not step.urn in reported]
+	steps := preview.without(_deleted, reported)
 	lost := _resources(steps)
 	count(lost) > input.parameters.max
 	subject := _origin(steps)
@@ -47,10 +47,13 @@ _deleted := [] if {
 	input.settings.disposable
 } else := preview.deleted
 
-_resources(steps) := [step |
-	some step in preview.having(steps, ["custom"], true)
-	not startswith(step.type, "pulumi:providers:")
-]
+_resources(steps) := preview.without(preview.having(steps, ["custom"], true), _providers)
+
+_providers := {step.urn |
+	some token, steps in preview.by_type
+	startswith(token, "pulumi:providers:")
+	some step in steps
+}
 
 # The URNs of each parent's deleted children.
 _gone := _urns_by_parent(_deleted)

@@ -13,10 +13,9 @@ import data.pulwark.lib.preview
 deny contains finding if {
 	not input.settings.disposable
 	some [_, provider], steps in preview.grouped([[[step.old.provider, step.provider], step] |
-		some step in preview.by_op.replace
+		some step in preview.without(preview.by_op.replace, input.excepted)
 		preview.replaced_by_provider(step)
 		not step.old.external
-		not step.urn in input.excepted
 	])
 	cause := preview.cause(steps[0])
 	finding := {

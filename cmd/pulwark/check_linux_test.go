@@ -14,37 +14,47 @@ import (
 	"time"
 )
 
+const recordedPreviews = "../../internal/preview/testdata/"
+
+// BenchmarkCheck times the command from start to exit. The files take turns, so that a machine
+// whose speed drifts treats them alike.
 func BenchmarkCheck(b *testing.B) {
-	b.Run("one Stack", func(b *testing.B) { timeCheck(b, "../../examples/stack.yaml", "1 checked: 0 denials") })
-	b.Run("small preview", func(b *testing.B) { timeCheck(b, recordedPreviews+"replace-autonamed.json", ": 1 denial") })
-	for _, steps := range []int{10_000, 100_000} {
-		b.Run(fmt.Sprint(steps, " steps"), func(b *testing.B) {
-			timeCheck(b, largePreview(b, steps), fmt.Sprint(1+steps*4/5, " checked: 2 denials"))
-		})
+	files := []*timedFile{
+		{name: "one Stack", path: "../../examples/stack.yaml", summary: "1 checked: 0 denials", runs: 5},
+		{name: "a small preview", path: recordedPreviews + "replace-autonamed.json", summary: ": 1 denial", runs: 5},
+		{name: "10,000 steps", path: largePreview(b, 10_000), summary: "8001 checked: 2 denials", runs: 5},
+		{name: "100,000 steps", path: largePreview(b, 100_000), summary: "80001 checked: 2 denials", runs: 1},
+	}
+	for b.Loop() {
+		for _, file := range files {
+			for range file.runs {
+				file.check(b)
+			}
+		}
+	}
+	for _, file := range files {
+		slices.Sort(file.times)
+		n := len(file.times)
+		b.Logf("%s: median %v of %d runs, from %v to %v; at most %d MB", file.name, file.times[n/2], n, file.times[0], file.times[n-1], file.peak/1e6)
 	}
 }
 
-const recordedPreviews = "../../internal/preview/testdata/"
+type timedFile struct {
+	name, path, summary string
+	runs                int // in a round
 
-// timeCheck measures the command from start to exit.
-func timeCheck(b *testing.B, path, summary string) {
+	times []time.Duration
+	peak  int64 // resident bytes
+}
+
+func (f *timedFile) check(b *testing.B) {
 	b.Helper()
-	var (
-		times []time.Duration
-		peak  int64
-	)
-	for b.Loop() {
-		command, began := exec.CommandContext(b.Context(), "pulwark", "check", path), time.Now()
-		if output, err := command.CombinedOutput(); !bytes.Contains(output, []byte(summary)) {
-			b.Fatalf("%v: %s", err, output)
-		}
-		times = append(times, time.Since(began))
-		peak = max(peak, command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss<<10)
+	command, began := exec.CommandContext(b.Context(), "pulwark", "check", f.path), time.Now()
+	if output, err := command.CombinedOutput(); !bytes.Contains(output, []byte(f.summary)) {
+		b.Fatalf("%v: %s", err, output)
 	}
-	slices.Sort(times)
-	b.ReportMetric(times[len(times)/2].Seconds()*1e3, "median-ms")
-	b.ReportMetric(times[len(times)-1].Seconds()*1e3, "slowest-ms")
-	b.ReportMetric(float64(peak)/1e6, "peak-MB")
+	f.times = append(f.times, time.Since(began).Round(time.Millisecond))
+	f.peak = max(f.peak, command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss<<10)
 }
 
 // largePreview writes a digest as Pulumi does, with equal shares of five recorded steps: a

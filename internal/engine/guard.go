@@ -21,7 +21,7 @@ type guard struct {
 	maxTime   time.Duration
 	maxMemory uint64
 	since     time.Time // of the first look at this rule
-	heap      uint64    // at that look
+	heap      heap      // at that look
 	cause     error
 }
 
@@ -43,9 +43,10 @@ func (g *guard) excuse(wait func()) {
 		wait()
 		return
 	}
-	began, heap := time.Now(), liveHeap()
+	began, before := time.Now(), readHeap()
 	wait()
-	g.since, g.heap = g.since.Add(time.Since(began)), g.heap+max(liveHeap(), heap)-heap
+	growth := readHeap().since(before)
+	g.since, g.heap = g.since.Add(time.Since(began)), heap{g.heap.live + growth.live, g.heap.allocated + growth.allocated}
 }
 
 func (g *guard) reason() error { return g.cause }
@@ -68,18 +69,27 @@ func (g *guard) look() {
 	}
 	g.due.Store(false)
 	g.timer.Reset(lookEvery)
-	switch heap := liveHeap(); {
+	now := readHeap()
+	switch growth := now.since(g.heap); {
 	case g.since.IsZero():
-		g.since, g.heap = time.Now(), heap
+		g.since, g.heap = time.Now(), now
 	case time.Since(g.since) > g.maxTime:
 		g.cause = fmt.Errorf("it ran longer than the limit of %s", g.maxTime)
-	case heap > g.heap+g.maxMemory:
+	case min(growth.live, growth.allocated) > g.maxMemory:
 		g.cause = fmt.Errorf("it took more memory than the limit of %d MiB", g.maxMemory>>20)
 	}
 }
 
-func liveHeap() uint64 {
-	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(sample)
-	return sample[0].Value.Uint64()
+// heap is the whole process's, in bytes. Only a collection counts what is live, and so may reveal
+// growth from before a rule began: the rule can have taken no more than was allocated since.
+type heap struct{ live, allocated uint64 }
+
+func readHeap() heap {
+	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/heap/allocs:bytes"}}
+	metrics.Read(samples)
+	return heap{samples[0].Value.Uint64(), samples[1].Value.Uint64()}
+}
+
+func (h heap) since(before heap) heap {
+	return heap{h.live - min(h.live, before.live), h.allocated - before.allocated}
 }

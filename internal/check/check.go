@@ -59,7 +59,6 @@ type checker struct {
 
 // Run judges every path. An error means that there is no verdict.
 func Run(ctx context.Context, options Options) (report.Report, error) {
-	engine.Prepare()
 	c := &checker{Options: options, facts: inventory.NewFiles()}
 	if err := c.run(ctx); err != nil {
 		return report.Report{}, err

@@ -14,7 +14,7 @@ import (
 
 // How far the heap may grow between collections.
 const (
-	commandRoom = 128 << 20
+	commandRoom = 80 << 20
 	serverRoom  = 64 << 20
 )
 

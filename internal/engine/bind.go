@@ -27,7 +27,9 @@ func (r *Rule) bind(p *program) error {
 			r.entries = append(r.entries, entry)
 		}
 	}
-	if !r.BuiltIn() {
+	if r.BuiltIn() {
+		r.onlyWarns = onlyWarns(modules) // only its head was read before
+	} else {
 		if err := r.checkReferences(modules); err != nil {
 			return err
 		}

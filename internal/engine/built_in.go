@@ -1,118 +1,100 @@
 package engine
 
 import (
-	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/open-policy-agent/opa/v1/ast"
-	"golang.org/x/sync/errgroup"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/pulwark/pulwark/internal/document"
+	"github.com/pulwark/pulwark/internal/parallel"
 	"github.com/pulwark/pulwark/policies"
 )
 
-// builtInModules parses the embedded Rego. The compiler works on copies, so every engine shares these.
-var builtInModules = sync.OnceValues(func() (map[string]*ast.Module, error) {
-	modules := map[string]*ast.Module{}
-	var (
-		mutex sync.Mutex
-		group errgroup.Group
-	)
-	for name, text := range policies.Modules() {
-		group.Go(func() error {
-			module, err := parse(name, text)
-			mutex.Lock()
-			defer mutex.Unlock()
-			modules[name] = module
-			return err
-		})
-	}
-	return modules, group.Wait()
+// builtInFile is an embedded module. Its head, up to the package line, tells whether the rest is needed.
+// The compiler works on copies, so every engine shares these.
+type builtInFile struct {
+	name  string
+	head  *ast.Module
+	whole func() *ast.Module
+}
+
+var builtInFiles = sync.OnceValue(func() []builtInFile {
+	texts := policies.Modules()
+	names, files := slices.Collect(maps.Keys(texts)), make([]builtInFile, len(texts))
+	_ = parallel.Each(len(names), func(i int) error {
+		name, text := names[i], texts[names[i]]
+		head := mustParse(name, text[:packageLine.FindStringIndex(text)[1]])
+		files[i] = builtInFile{name, head, sync.OnceValue(func() *ast.Module { return mustParse(name, text) })}
+		return nil
+	})
+	return files
 })
 
-// Prepare starts on the part of loading that is the same for every use, and returns at once.
-func Prepare() {
-	go builtInModules() //nolint:errcheck // Loading meets the same error.
-}
-
-// Use is all that an engine will be asked to judge. With none, it judges anything, by users' rules alone.
-type Use struct {
-	Requests []Request
-	// Written are objects to create or update.
-	Written  []document.Object
-	Previews bool
-}
-
-func (u Use) routes() map[route]bool {
-	routes := map[route]bool{}
-	for _, request := range u.Requests {
-		routes[request.route()] = true
+// mustParse is for the embedded files, which every test of the engine reads.
+func mustParse(name, text string) *ast.Module {
+	module, err := parse(name, text)
+	if err != nil {
+		panic(err)
 	}
-	seen := map[schema.GroupVersionKind]bool{}
-	for _, object := range u.Written {
-		if kind := object.GroupVersionKind(); !seen[kind] {
-			seen[kind] = true
-			routes[NewRequest(object, document.Object{}).route()], routes[NewRequest(object, object).route()] = true, true
+	return module
+}
+
+// builtInModules parses the files of the packages that are wanted.
+func builtInModules(wanted func(path ast.Ref) bool) map[string]*ast.Module {
+	files := slices.DeleteFunc(slices.Clone(builtInFiles()), func(file builtInFile) bool { return !wanted(file.head.Package.Path) })
+	_ = parallel.Each(len(files), func(i int) error { files[i].whole(); return nil })
+	modules := map[string]*ast.Module{}
+	for _, file := range files {
+		modules[file.name] = file.whole()
+	}
+	return modules
+}
+
+// addBuiltIn adds every built-in rule. It returns the modules of those that see the engine's routes, and their library.
+func (e *Engine) addBuiltIn() (map[string]*ast.Module, error) {
+	wanted := []ast.Ref{libraryPath}
+	if e.routes[route{preview: true}] {
+		wanted = append(wanted, libraryPath.Append(ast.StringTerm("preview")))
+	}
+	for _, file := range builtInFiles() {
+		if !strings.HasPrefix(file.name, "rules/") {
+			continue
 		}
-	}
-	if u.Previews {
-		routes[route{preview: true}] = true
-	}
-	return routes
-}
-
-// mustServe refuses what the rules that were left out would let pass unjudged.
-func (e *Engine) mustServe(route route) error {
-	if len(e.routes) > 0 && !e.routes[route] {
-		return errors.New("its rules were not loaded")
-	}
-	return nil
-}
-
-// modulesFor returns the rules that see any of the routes, and their library.
-func (u *unit) modulesFor(routes map[route]bool) map[string]*ast.Module {
-	kept := []ast.Ref{libraryPath}
-	if routes[route{preview: true}] {
-		kept = append(kept, libraryPath.Append(ast.StringTerm("preview")))
-	}
-	for _, rule := range u.rules {
-		for route := range routes {
+		rule, err := newRule(file.head.Package.Path, []*ast.Module{file.head})
+		if err != nil {
+			return nil, err
+		}
+		rule.Family, e.rules[rule.ID] = document.Text(rule.path[len(rule.path)-2]), rule
+		for route := range e.routes {
 			if rule.sees(route, false) || rule.sees(route, true) {
-				kept = append(kept, rule.path)
+				wanted = append(wanted, rule.path)
 			}
 		}
 	}
-	modules := maps.Clone(u.modules)
-	maps.DeleteFunc(modules, func(_ string, module *ast.Module) bool {
-		return !slices.ContainsFunc(kept, func(path ast.Ref) bool { return path.Equal(module.Package.Path) })
-	})
-	return modules
+	return builtInModules(func(path ast.Ref) bool {
+		return e.routes == nil || slices.ContainsFunc(wanted, func(other ast.Ref) bool { return other.Equal(path) })
+	}), nil
 }
 
 // loadReferenced gives the compiler the built-in modules that were left out, but that a user's refer to.
 func loadReferenced(resolved map[string]*ast.Module) (map[string]*ast.Module, error) {
-	builtIn, err := builtInModules()
-	absent := maps.Clone(builtIn)
-	maps.DeleteFunc(absent, func(name string, _ *ast.Module) bool { return resolved[name] != nil })
-	referenced := map[string]*ast.Module{}
-	visit := func(ref ast.Ref) bool {
-		if !ref[0].Equal(ast.DefaultRootDocument) {
-			return false
-		}
-		for name, module := range absent {
-			if path := module.Package.Path; ref.HasPrefix(path) || path.HasPrefix(ref.StringPrefix()) {
-				referenced[name] = module
-			}
-		}
-		return false
-	}
+	var refs []ast.Ref
 	for _, module := range resolved {
 		for _, rule := range module.Rules {
-			ast.WalkRefs(rule, visit)
+			ast.WalkRefs(rule, func(ref ast.Ref) bool {
+				if ref[0].Equal(ast.DefaultRootDocument) {
+					refs = append(refs, ref.StringPrefix())
+				}
+				return false
+			})
 		}
 	}
-	return referenced, err
+	referenced := builtInModules(func(path ast.Ref) bool {
+		return slices.ContainsFunc(refs, func(ref ast.Ref) bool { return ref.HasPrefix(path) || path.HasPrefix(ref) })
+	})
+	maps.DeleteFunc(referenced, func(name string, _ *ast.Module) bool { return resolved[name] != nil })
+	return referenced, nil
 }

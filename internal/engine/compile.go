@@ -18,22 +18,10 @@ func parse(name, text string) (*ast.Module, error) {
 // compile builds one program from the built-in modules and those of every source that is sound,
 // and adds their rules. It returns the index of the source of each user's rule.
 func (e *Engine) compile(sources []Source, problems []error) (map[*Rule]int, error) {
-	builtIn, err := builtInModules()
+	builtIn, err := e.addBuiltIn()
 	if err != nil {
 		return nil, err
 	}
-	own := unit{modules: builtIn}
-	if err := own.findRules(); err != nil {
-		return nil, err
-	}
-	for _, rule := range own.rules {
-		rule.Family = document.Text(rule.path[len(rule.path)-2])
-		e.rules[rule.ID] = rule
-	}
-	if e.routes != nil {
-		builtIn = own.modulesFor(e.routes)
-	}
-
 	units, owners := make([]unit, len(sources)), map[*Rule]int{}
 	packages := map[string]string{}
 	for i, source := range sources {

@@ -10,7 +10,7 @@ import (
 )
 
 // guard cuts off a rule that runs too long or holds too much memory. OPA asks it between steps.
-// Most requests end before its first look, and pay only for setting a timer.
+// Most requests end before its first look, and pay only for setting a timer, if any rule runs at all.
 type guard struct {
 	due atomic.Bool // time for a look
 
@@ -29,13 +29,21 @@ const lookEvery = 10 * time.Millisecond
 
 func (g *guard) start(ctx context.Context, maxTime time.Duration, maxMemory uint64) {
 	g.ended, g.maxTime, g.maxMemory = ctx.Err, maxTime, maxMemory
-	g.timer = time.AfterFunc(lookEvery, func() { g.due.Store(true) })
 }
 
-func (g *guard) stop() { g.timer.Stop() }
+func (g *guard) stop() {
+	if g.timer != nil {
+		g.timer.Stop()
+	}
+}
 
 // nextRule grants the limits afresh.
-func (g *guard) nextRule() { g.since, g.cause = time.Time{}, nil }
+func (g *guard) nextRule() {
+	g.since, g.cause = time.Time{}, nil
+	if g.timer == nil {
+		g.timer = time.AfterFunc(lookEvery, func() { g.due.Store(true) })
+	}
+}
 
 // excuse does not count what wait takes: the request's own deadline bounds the reading of facts.
 func (g *guard) excuse(wait func()) {

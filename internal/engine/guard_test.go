@@ -16,6 +16,7 @@ func TestARuleIsBlamedOnlyForMemoryTakenWhileItRuns(t *testing.T) {
 	var g guard
 	g.start(t.Context(), time.Hour, limit)
 	defer g.stop()
+	g.nextRule()
 	g.look()
 	runtime.GC()
 	if g.look(); g.reason() != nil {

@@ -1,12 +1,13 @@
 package engine
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+)
 
 func TestTheStagesThatAreSkippedWouldChangeNoBuiltInRule(t *testing.T) {
-	modules, err := builtInModules()
-	if err != nil {
-		t.Fatal(err)
-	}
+	modules := builtInModules(func(ast.Ref) bool { return true })
 	checked, failures := newProgram(modules, nil, true)
 	unchecked, more := newProgram(modules, nil, false)
 	if failures = append(failures, more...); len(failures) > 0 {

@@ -61,12 +61,9 @@ func NewTestbed(texts map[string]string, data []document.Object) (*Testbed, erro
 		return nil, err
 	}
 
-	builtIn, _ := builtInModules() // Load has reported any error
 	modules := maps.Clone(given)
-	for name, module := range builtIn {
-		if !replaced[module.Package.Path.String()] {
-			modules["built-in/"+name] = module
-		}
+	for name, module := range builtInModules(func(path ast.Ref) bool { return !replaced[path.String()] }) {
+		modules["built-in/"+name] = module
 	}
 	for name, module := range modules {
 		modules[name] = passInput(module)

@@ -98,7 +98,7 @@ func (u *unit) findRules() error {
 		default:
 			rule, err := newRule(header.Path, modules)
 			rule.Source = u.source.Name
-			rule.onlyWarns = !slices.ContainsFunc(entryNames(modules), func(name string) bool { return !strings.HasPrefix(name, "warn") })
+			rule.onlyWarns = onlyWarns(modules)
 			u.rules, problems = append(u.rules, rule), append(problems, err)
 		}
 	}
@@ -125,6 +125,10 @@ func isLibrary(segment *ast.Term) bool {
 
 // As in conftest, deny_anything counts as deny.
 var entryName = regexp.MustCompile(`^((deny|violation|warn)(_\w+)?|patch)$`)
+
+func onlyWarns(modules []*ast.Module) bool {
+	return !slices.ContainsFunc(entryNames(modules), func(name string) bool { return !strings.HasPrefix(name, "warn") })
+}
 
 func entryNames(modules []*ast.Module) []string {
 	var names []string

@@ -45,8 +45,12 @@ func (e *Engine) compile(sources []Source, problems []error) (map[*Rule]int, err
 				}
 			}
 		}
+		compile := compileChecked
+		if len(origins) == 0 {
+			compile = compileBuiltIn
+		}
 		var failures ast.Errors
-		if e.program, failures = newProgram(modules, data, len(origins) > 0); !blame(failures, origins, problems) && e.program == nil {
+		if e.program, failures = newProgram(compile(modules), data); !blame(failures, origins, problems) && e.program == nil {
 			return nil, readable(failures)
 		}
 	}

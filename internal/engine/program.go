@@ -58,26 +58,17 @@ func newCompiler() *ast.Compiler {
 	return ast.NewCompiler().WithCapabilities(capabilities()).WithEnablePrintStatements(true)
 }
 
-// idleStages neither refuse nor change the built-in modules, as a test shows, and are most of compiling them.
-var idleStages = []ast.StageID{
-	ast.StageCheckUnusedImports, ast.StageCheckKeywordOverrides, ast.StageCheckDuplicateImports, ast.StageRewriteTemplateStrings,
-	ast.StageCheckVoidCalls, ast.StageRewritePrintCalls, ast.StageParseMetadataBlocks, ast.StageSetAnnotationSet,
-	ast.StageRewriteRegoMetadataCalls, ast.StageSetGraph, ast.StageCheckRuleConflicts, ast.StageCheckUndefinedFuncs,
-	ast.StageCheckSafetyRuleHeads, ast.StageCheckSafetyRuleBodies, ast.StageCheckRecursion, ast.StageCheckTypes,
-	ast.StageCheckUnsafeBuiltins, ast.StageCheckDeprecatedBuiltins, ast.StageBuildRequiredCapabilities,
+// compileChecked is for modules among which are users'.
+func compileChecked(modules map[string]*ast.Module) *ast.Compiler {
+	schemas := ast.NewSchemaSet()
+	schemas.Put(ast.SchemaRootRef, policies.InputSchema())
+	compiler := newCompiler().WithSchemas(schemas).WithModuleLoader(loadReferenced)
+	compiler.Compile(modules)
+	return compiler
 }
 
-// newProgram compiles modules. Without check, they must all be built in.
-func newProgram(modules map[string]*ast.Module, data []document.Object, check bool) (*program, ast.Errors) {
-	compiler := newCompiler()
-	if check {
-		schemas := ast.NewSchemaSet()
-		schemas.Put(ast.SchemaRootRef, policies.InputSchema())
-		compiler.WithSchemas(schemas).WithModuleLoader(loadReferenced)
-	} else {
-		compiler.WithSkipStages(idleStages...)
-	}
-	if compiler.Compile(modules); compiler.Failed() {
+func newProgram(compiler *ast.Compiler, data []document.Object) (*program, ast.Errors) {
+	if compiler.Failed() {
 		return nil, compiler.Errors
 	}
 	p := programOf(compiler, data)

@@ -149,12 +149,15 @@ replaced_by_provider(step) if "provider" in step.replaceReasons
 
 replaced_by_provider(step) if {
 	step.replaceReasons == []
+	_provider_explains(step)
+}
+
+_provider_explains(step) if {
 	step.old.provider == step.new.provider
 	step.old.providerId != step.new.providerId
 }
 
-replaced_by_provider(step) if {
-	step.replaceReasons == []
+_provider_explains(step) if {
 	step.old.provider != step.new.provider
 	_unexplained(step)
 }

@@ -112,7 +112,8 @@ _is_custom_type(token) if {
 }
 
 _is_custom_type(token) if {
-	split(token, ":")[0] in (_provider_packages - {"kubernetes"})
+	not startswith(token, "kubernetes:")
+	split(token, ":")[0] in _provider_packages
 	not regex.match(`^(aws|azure|gcp):[^/]+$`, token) # these providers' own types have a slash
 }
 

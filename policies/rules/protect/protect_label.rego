@@ -31,6 +31,7 @@ deny contains _lifted(_field) if {
 
 deny contains _lifted(["metadata", "ownerReferences"]) if {
 	input.review.kind.kind == "PersistentVolumeClaim"
+	input.review.operation == "UPDATE"
 	lib.pod_owned(input.review.object)
 	lib.holds_data(input.review.oldObject)
 	lib.in_protected_namespace(input.review.oldObject)

@@ -17,9 +17,7 @@ package pulwark.rules.protect.protected_replace
 import data.pulwark.lib
 
 deny contains _refusal(old) if {
-	input.review.object.metadata.annotations["pulumi.com/autonamed"] == "true"
-	input.review.operation == "CREATE"
-	not _stored_already
+	_creates_autonamed
 	some old in _namesakes
 	not lib.terminating(old)
 	not _other_stack(old)
@@ -33,13 +31,12 @@ deny contains {
 	"at_stake": [old],
 	"excepted_by": ["protected-delete"],
 } if {
-	input.review.object.metadata.annotations["pulumi.com/autonamed"] == "true"
-	input.review.operation == "CREATE"
-	lib.is_custom(_new)
+	_creates_autonamed
 	not _readable
+	lib.is_custom(_new)
 	some claim in lib.data_claims(lib.namespace)
 	some owner in lib.ancestors(claim)
-	lib.resource_of(owner) == lib.resource_of(_new)
+	lib.resource_of(owner) == _resource
 	_same_stem(owner.name)
 	not lib.disposable(claim)
 	old := {"apiVersion": owner.apiVersion, "kind": owner.kind, "metadata": {"namespace": lib.namespace, "name": owner.name}}
@@ -69,7 +66,15 @@ _release(old) := lib.allow_command([old]) if {
 
 _new := input.review.object
 
-_readable if pulwark.readable({"resource": lib.resource_of(_new)})
+_creates_autonamed if {
+	_new.metadata.annotations["pulumi.com/autonamed"] == "true"
+	input.review.operation == "CREATE"
+	not _stored_already
+}
+
+_resource := lib.resource_of(_new)
+
+_readable if pulwark.readable({"resource": _resource})
 
 _stem := regex.find_all_string_submatch_n(`^(.+-)[0-9a-f]{8}$`, _new.metadata.name, 1)[0][1]
 
@@ -79,7 +84,7 @@ _same_stem(name) if {
 }
 
 _candidates := pulwark.list({
-	"resource": lib.resource_of(_new), "namespace": lib.namespace,
+	"resource": _resource, "namespace": lib.namespace,
 	"prefix": _stem, "labels": _narrowed, "live": true,
 }) if {
 	_readable
@@ -93,8 +98,8 @@ _narrowed := "pulwark.dev/protect=true" if {
 
 _namesakes contains old if {
 	some old in _candidates
-	lib.autonamed(old)
 	_same_stem(old.metadata.name)
+	lib.autonamed(old)
 }
 
 # An audit judges what exists as if it were being created.
@@ -138,7 +143,7 @@ _replaced_by_name := old if {
 	not lib.autonamed(_new)
 	_readable
 	old := pulwark.get({
-		"resource": lib.resource_of(_new), "namespace": lib.namespace,
+		"resource": _resource, "namespace": lib.namespace,
 		"name": lib.name_of(_new), "live": true,
 	})
 	lib.managed(old)

@@ -12,22 +12,23 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 )
 
-// How far the heap may grow between collections.
 const (
-	commandRoom = 80 << 20
-	serverRoom  = 64 << 20
-)
-
-const (
+	// commandHeap is how large a command's heap may grow before a collection. A preview of ten
+	// thousand steps fits, and is judged in a sixth less time for that.
+	commandHeap = 192 << 20
+	// serverRoom is how far a server's heap may grow between collections under load.
+	serverRoom = 64 << 20
 	// busyBytes of allocation between two looks tell load from the background's trickle.
 	busyBytes = 2 << 20
 	lookEvery = 250 * time.Millisecond
 	idleLooks = 12
+
+	liveBytes = "/gc/heap/live:bytes"
 )
 
 // PaceCommand trades memory for speed until the process ends.
 func PaceCommand() {
-	leaveRoom(commandRoom)
+	leaveRoom(commandHeap - min(read(liveBytes), commandHeap))
 	runtime.AddCleanup(new(*byte), func(struct{}) { PaceCommand() }, struct{}{}) // after the next collection
 }
 
@@ -51,8 +52,9 @@ func PaceServer(ctx context.Context) error {
 
 // leaveRoom lets the heap grow by so many bytes, or double if that is more.
 func leaveRoom(bytes uint64) {
-	live := max(read("/gc/heap/live:bytes"), 4<<20)   // Go paces a smaller heap as one of this size
-	debug.SetGCPercent(int(max(bytes*100/live, 100))) //nolint:gosec // It is at most a few thousand.
+	// The percentage is of these two, or of 4 MiB if that is more.
+	base := max(read(liveBytes)+read("/gc/scan/globals:bytes"), 4<<20)
+	debug.SetGCPercent(int(max(bytes*100/base, 100))) //nolint:gosec // It is at most a few thousand.
 }
 
 func read(metric string) uint64 {

@@ -15,7 +15,7 @@ func TestACommandsHeapMayGrowLessTheMoreItKeeps(t *testing.T) {
 	if got := percent(); got < 1000 {
 		t.Errorf("a small heap may grow by only %d%%", got)
 	}
-	kept := make([]byte, 2*commandRoom)
+	kept := make([]byte, commandHeap)
 	if err := wait.PollUntilContextTimeout(t.Context(), time.Millisecond, time.Minute, true, func(context.Context) (bool, error) {
 		runtime.GC()
 		return percent() == 100, nil

@@ -20,9 +20,6 @@ func (d *doors) timeCommand(what string, args ...string) error {
 }
 
 func (d *doors) check(context.Context) error {
-	if err := d.timeCommand("`check` of one Stack", "check", "examples/stack.yaml"); err != nil {
-		return err
-	}
 	var manifest strings.Builder
 	for i := range d.objects {
 		manifest.WriteString("---" + fmt.Sprintf(storedStack, i, teamOf(i)))

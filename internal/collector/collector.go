@@ -28,7 +28,11 @@ const (
 
 // PaceCommand trades memory for speed until the process ends.
 func PaceCommand() {
-	leaveRoom(commandHeap - min(read(liveBytes), commandHeap))
+	if live := read(liveBytes); live < commandHeap {
+		leaveRoom(commandHeap - live)
+	} else {
+		leaveRoom(2 * live) // a large input stays live to the end, so marking it again frees little
+	}
 	runtime.AddCleanup(new(*byte), func(struct{}) { PaceCommand() }, struct{}{}) // after the next collection
 }
 

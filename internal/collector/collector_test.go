@@ -18,7 +18,7 @@ func TestACommandsHeapMayGrowLessTheMoreItKeeps(t *testing.T) {
 	kept := make([]byte, commandHeap)
 	if err := wait.PollUntilContextTimeout(t.Context(), time.Millisecond, time.Minute, true, func(context.Context) (bool, error) {
 		runtime.GC()
-		return percent() == 100, nil
+		return percent() <= 200, nil
 	}); err != nil {
 		t.Errorf("a large heap may grow by %d%%", percent())
 	}
